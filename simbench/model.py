@@ -1,0 +1,167 @@
+"""The frozen records that pass between the stages, and the verdicts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any, Literal, Self, TypeAlias
+
+RESULTS_FORMAT = 1
+
+Simulator: TypeAlias = Literal["icarus", "verilator"]
+
+
+class SimbenchError(Exception):
+    """A fault with a message that is complete without a traceback."""
+
+
+class InputError(SimbenchError):
+    """A mistake in a file or an option that the user wrote."""
+
+
+class Verdict(StrEnum):
+    RESOLVED = "resolved"
+    UNRESOLVED = "unresolved"
+    REGRESSED = "regressed"
+    NO_PATCH = "no_patch"
+    APPLY_FAILED = "apply_failed"
+    SYNTAX_ERROR = "syntax_error"
+    COMPILE_ERROR = "compile_error"
+    FORBIDDEN = "forbidden"
+    TIMEOUT = "timeout"
+    OVER_LIMIT = "over_limit"
+    NOT_SIMULATED = "not_simulated"
+    ERROR = "error"
+
+
+class Stage(StrEnum):
+    """The stage at which a verdict was reached."""
+
+    LOAD = "load"
+    APPLY = "apply"
+    CHECK = "check"
+    BUILD = "build"
+    SIMULATE = "simulate"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace lines `start` to `end` (from 1, inclusive) by `text`; `end = start - 1` inserts."""
+
+    file: str
+    start: int
+    end: int
+    text: str
+
+
+# A model's reply or a diff, or else line-range edits.
+Patch: TypeAlias = str | tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Design:
+    """RTL and how to compile it. Text is UTF-8 with `surrogateescape`, line endings untouched."""
+
+    top: str
+    files: Mapping[str, str]  # sources and headers, by relative POSIX path
+    sources: tuple[str, ...]  # in compile order
+    include_dirs: tuple[str, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    parameters: Mapping[str, str] = field(default_factory=dict)  # values are Verilog literals
+    read_only: frozenset[str] = frozenset()  # support and data files, which no patch can change
+
+    @property
+    def editable(self) -> dict[str, str]:
+        return {path: text for path, text in self.files.items() if path not in self.read_only}
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """Why a candidate stopped short of a test result."""
+
+    verdict: Verdict
+    detail: str  # one line, starting with "file:line: " where a place is known
+    log: str = ""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    instance_id: str
+    patch: Patch
+    model: str = "unknown"
+    method: str = "plain"
+    task: int = 2
+    sample: int = 0
+    control: bool = False  # Task 3 on the already fixed design, where no change is the right answer
+    closed_book: bool = True  # false when the model saw compiler or simulator feedback
+    cut_off: bool = False  # the endpoint ended the reply at its token limit
+
+
+@dataclass(frozen=True)
+class Judgement:
+    matched: bool | None  # None is unscored: an outage or an unreadable answer
+    reason: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """One row of `results.jsonl`."""
+
+    instance_id: str
+    model: str
+    method: str
+    task: int
+    sample: int
+    verdict: Verdict
+    detail: str
+    stage: Stage
+    tests: Mapping[str, str] = field(default_factory=dict)
+    repairs: tuple[str, ...] = ()
+    ignored_files: tuple[str, ...] = ()
+    judge: Judgement | None = None
+    simulator: str | None = None
+    sandbox: str | None = None
+    toolchain: str | None = None
+    seed: int | None = None
+    seconds: float = 0.0
+    cached: bool = False
+    control: bool = False
+    closed_book: bool = True
+    failed_at_ns: float | None = None  # simulation time of the failure that `detail` names
+    artifacts: str | None = None  # the folder of the reply, diff and log, relative to the results
+    # Too long for a row; written to the artifacts folder.
+    diff: str = field(default="", repr=False, metadata={"file": "applied.diff"})
+    log: str = field(default="", repr=False, metadata={"file": "log.txt"})
+    waveform: str = field(default="", repr=False, metadata={"file": "waves.vcd"})
+
+    @property
+    def resolved(self) -> bool:
+        return self.verdict is Verdict.RESOLVED
+
+    def to_row(self) -> dict[str, Any]:
+        """The row as JSON primitives."""
+        row: dict[str, Any] = {"format": RESULTS_FORMAT}
+        row |= {each.name: getattr(self, each.name) for each in fields(self) if not each.metadata}
+        return row | {
+            "verdict": self.verdict.value,
+            "resolved": self.resolved,
+            "stage": self.stage.value,
+            "tests": dict(self.tests),
+            "repairs": list(self.repairs),
+            "ignored_files": list(self.ignored_files),
+            "judge": dict(vars(self.judge)) if self.judge else None,
+        }
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        known = {each.name: row[each.name] for each in fields(cls) if each.name in row}
+        return cls(
+            **known
+            | {
+                "verdict": Verdict(row["verdict"]),
+                "stage": Stage(row["stage"]),
+                "repairs": tuple(row.get("repairs", ())),
+                "ignored_files": tuple(row.get("ignored_files", ())),
+                "judge": Judgement(**row["judge"]) if row.get("judge") else None,
+            }
+        )

@@ -1,0 +1,193 @@
+"""The schemas of the TOML files in an instance's folder."""
+
+import datetime
+import difflib
+import tomllib
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from simbench.model import Edit, InputError, Simulator
+
+
+def _inside_folder(path: str) -> str:
+    pure = PurePosixPath(path.replace("\\", "/"))
+    if pure.is_absolute() or ".." in pure.parts:
+        raise ValueError(f"{path!r} must be a relative path without '..'")
+    if str(pure).startswith(("-", "+")):
+        raise ValueError(f"{path!r} would be read as a simulator's option")
+    return str(pure)
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _verilog_value(value: object) -> object:
+    return str(int(value) if isinstance(value, bool) else value) if isinstance(value, int | float) else value
+
+
+RelativePath = Annotated[str, AfterValidator(_inside_folder)]
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
+VerilogValue = Annotated[str, BeforeValidator(_verilog_value), Field(pattern=r"^[^\r\n]*$")]
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    nearest = difflib.get_close_matches(word.lower(), known, n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}{suggestion(key, list(cls.model_fields))}")
+        return table
+
+
+class Release(Table):
+    version: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.!+]*$")]
+    sha256: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class WheelOrigin(Table):
+    kind: Literal["wheel"]
+    package: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+    root: RelativePath
+    buggy: Release
+    fixed: Release
+    files: Annotated[tuple[RelativePath, ...], Field(min_length=1)]
+    hunks: dict[RelativePath, tuple[int, ...]] = {}  # each named by its first line in the buggy file
+
+    @model_validator(mode="after")
+    def _hunks_are_in_files(self) -> Self:
+        for path in self.hunks.keys() - set(self.files):
+            raise ValueError(f"hunks names {path!r}, which is not in files")
+        return self
+
+
+class GitOrigin(Table):
+    kind: Literal["git"]
+    repository: str  # a URL, or a path that is absolute or relative to the instance's folder
+    buggy: str
+    fixed: str | None = None
+    files: tuple[RelativePath, ...] = ()  # none: every file of the design
+    hunks: dict[RelativePath, tuple[int, ...]] = {}
+
+
+class Upstream(Table):
+    repository: str
+    commit: str
+    licence: str | None = None
+
+
+class Manifest(Table):
+    format: Literal[1]
+    project: str
+    top: Identifier
+    sources: Annotated[tuple[RelativePath, ...], Field(min_length=1)]
+    include_dirs: tuple[RelativePath, ...] = ()
+    defines: dict[Identifier, VerilogValue] = {}
+    parameters: dict[Identifier, VerilogValue] = {}
+    support: tuple[RelativePath, ...] = ()
+    data: tuple[RelativePath, ...] = ()
+    simulators: Annotated[tuple[Annotated[Simulator, BeforeValidator(_lower)], ...], Field(min_length=1)]
+    testbench: RelativePath | None = None
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    optimize: bool = False
+    cpu_seconds: Annotated[float, Field(gt=0)] | None = None
+    example: bool = False
+    fixed_on: datetime.date | None = None
+    bug_kind: str | None = None
+    effort: Annotated[Literal["low", "medium", "high"], BeforeValidator(_lower)] | None = None
+    whole_core: bool = False
+    upstream: Upstream | None = None
+    origin: Annotated[WheelOrigin | GitOrigin, Field(discriminator="kind")] | None = None
+
+    @model_validator(mode="after")
+    def _tests_are_consistent(self) -> Self:
+        tests = self.fail_to_pass + self.pass_to_pass
+        if self.testbench and not self.fail_to_pass:
+            raise ValueError("fail_to_pass must name at least one test, or any patch would resolve the bug")
+        if tests and not self.testbench:
+            raise ValueError("tests are listed, but testbench is missing")
+        for listed in (tests, self.sources, self.simulators):
+            for name in listed:
+                if listed.count(name) > 1:
+                    raise ValueError(f"{name!r} is listed twice")
+        return self
+
+
+class EditTable(Table):
+    file: RelativePath
+    start: Annotated[int, Field(ge=1)]
+    end: Annotated[int, Field(ge=0)]
+    text: str
+
+    def as_edit(self) -> Edit:
+        return Edit(self.file, self.start, self.end, self.text)
+
+
+class EvidenceFix(Table):
+    name: Annotated[str, Field(pattern=r"^[\w-]+$")]
+    kind: Literal["incomplete", "breaking", "alternative"]
+    author: str
+    why: str
+    extends: str | None = None  # an earlier fix, whose edits this one also makes
+    edits: Annotated[tuple[EditTable, ...], Field(min_length=1)]
+
+
+class Evidence(Table):
+    fix: tuple[EvidenceFix, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        earlier: set[str | None] = {None}
+        for fix in self.fix:
+            if fix.name in earlier:
+                raise ValueError(f"two fixes are named {fix.name!r}")
+            if fix.extends not in earlier:
+                raise ValueError(f"{fix.name!r} extends {fix.extends!r}, which is not an earlier fix")
+            earlier.add(fix.name)
+        return self
+
+    def edits_of(self, name: str) -> tuple[Edit, ...]:
+        fix = next(each for each in self.fix if each.name == name)
+        inherited = self.edits_of(fix.extends) if fix.extends else ()
+        return inherited + tuple(edit.as_edit() for edit in fix.edits)
+
+
+def describe(error: ValidationError) -> str:
+    """The first mistake, as "key: cause"."""
+    first = error.errors()[0]
+    key = ".".join(str(part) for part in first["loc"])
+    cause = first["msg"].removeprefix("Value error, ")
+    return f"{key}: {cause}" if key else cause
+
+
+TableT = TypeVar("TableT", bound=BaseModel)
+
+
+def read_toml(path: Path, schema: type[TableT]) -> TableT:
+    try:
+        return schema.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None
