@@ -1,0 +1,25 @@
+"""Why a reply gives no design."""
+
+from simbench.model import SimbenchError, Verdict
+
+
+class PatchError(SimbenchError):
+    """A refusal. Its text is one line; `log` may add the nearest lines of the file."""
+
+    def __init__(
+        self,
+        detail: str,
+        verdict: Verdict = Verdict.APPLY_FAILED,
+        log: str = "",
+        ignored_files: tuple[str, ...] = (),
+    ) -> None:
+        super().__init__(printable(detail, 400))
+        self.verdict = verdict
+        self.log = log
+        self.ignored_files = ignored_files
+
+
+def printable(text: str, limit: int = 120) -> str:
+    """A model's text as one short line that is safe in a terminal."""
+    shown = "".join(char if char.isprintable() else " " if char.isspace() else "?" for char in text[:limit])
+    return shown + ("..." if len(text) > limit else "")

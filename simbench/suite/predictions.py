@@ -1,0 +1,251 @@
+"""Read predictions in the shapes that people have them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from simbench.model import InputError, Patch, Prediction
+from simbench.suite.manifest import EditTable, describe, suggestion
+
+_DIFF_SUFFIXES = (".diff", ".patch")
+# SWE-bench's name comes first, and wins over CVDP's and Alpaca's.
+_ID_FIELDS = ("instance_id", "id")
+_MODEL_FIELDS = ("model_name_or_path", "model")
+_PATCH_FIELDS = ("model_patch", "completion", "output")
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")  # files joined with `cat` keep their BOMs
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that repeats a key, where a plain dict would drop all but the last value."""
+
+    pairs: list[tuple[str, Any]]
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    plain = dict(pairs)
+    if len(plain) == len(pairs):
+        return plain
+    repeating = _Object(plain)
+    repeating.pairs = pairs
+    return repeating
+
+
+def _pairs(table: dict[str, Any]) -> Collection[tuple[str, Any]]:
+    return table.pairs if isinstance(table, _Object) else table.items()
+
+
+class _Options(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    model_name_or_path: str = "unknown"
+    method: str = "plain"
+    task: Annotated[int, Field(ge=1, le=3)] = 2
+    sample: Annotated[int, Field(ge=0)] | None = None
+    control: bool = False
+    closed_book: bool = True
+    cut_off: bool = False
+    edits: tuple[EditTable, ...] | None = None
+
+
+_KNOWN_FIELDS = frozenset({*_ID_FIELDS, *_MODEL_FIELDS, *_PATCH_FIELDS, *_Options.model_fields})
+
+
+class _Row(NamedTuple):
+    instance_id: str
+    patch: Patch
+    model: str = "unknown"
+    method: str = "plain"
+    task: int = 2
+    sample: int | None = None
+    control: bool = False
+    closed_book: bool = True
+    cut_off: bool = False
+
+
+def load_predictions(path: Path, instance_ids: Collection[str]) -> list[Prediction]:
+    """The predictions in a JSON or JSON Lines file, a diff or a folder of diffs, in input order."""
+    ids = _Ids(instance_ids)
+    try:
+        if path.is_dir():
+            rows = [_diff_row(file, ids) for file in sorted(path.iterdir()) if _is_diff(file)]
+        elif _is_diff(path):
+            rows = [_diff_row(path, ids)]
+        else:
+            rows = list(_json_rows(path, ids))
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}") from None
+    if not rows:
+        wanted = "files named <instance_id>.diff or .patch" if path.is_dir() else "predictions"
+        raise InputError(f"{path}: holds no {wanted}")
+    return _numbered(rows)
+
+
+class _Ids:
+    def __init__(self, instance_ids: Collection[str]) -> None:
+        self.exact = frozenset(instance_ids)
+        self._folded: dict[str, list[str]] = defaultdict(list)
+        for each in sorted(self.exact):
+            self._folded[each.lower()].append(each)
+
+    def resolve(self, written: str) -> str:
+        if written in self.exact:
+            return written
+        alike = self._folded.get(written.strip().lower(), [])
+        if len(alike) != 1:
+            raise ValueError(
+                f"unknown instance {written[:200]!r}{suggestion(written[:200], sorted(self.exact))}"
+            )
+        return alike[0]
+
+
+def _is_diff(path: Path) -> bool:
+    return path.suffix.lower() in _DIFF_SUFFIXES and not path.name.startswith(".")
+
+
+def _diff_row(path: Path, ids: _Ids) -> _Row:
+    text = path.read_bytes().decode("utf-8-sig", "surrogateescape")
+    if "\0" in text[:8]:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
+    try:
+        return _Row(ids.resolve(path.stem), text)
+    except ValueError as error:
+        raise InputError(f"{path}: a diff must be named <instance_id>{path.suffix}: {error}") from None
+
+
+def _json_rows(path: Path, ids: _Ids) -> Iterator[_Row]:
+    for line, value in _json_values(path):
+        for place, key, fields in _entries(value, f":{line}", ids):
+            try:
+                yield _row(fields, key, ids)
+            except ValidationError as error:
+                raise InputError(f"{path}{place}: {describe(error)}") from None
+            except ValueError as error:
+                raise InputError(f"{path}{place}: {error}") from None
+
+
+def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each top-level value with its line, so that JSON and JSON Lines are one case."""
+    data = path.read_bytes()
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from None
+    decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+    line, start, end = 1, 0, 0
+    while found := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}:{line}: not valid JSON (line {error.lineno}, column {error.colno}: "
+                f"{error.msg.removesuffix(' at')}); predictions are JSON, JSON Lines or <instance_id>.diff"
+            ) from None
+        except (RecursionError, ValueError):
+            raise InputError(f"{path}:{line}: a value is nested too deeply, or a number too long") from None
+        yield line, value
+
+
+def _entries(value: Any, place: str, ids: _Ids) -> Iterator[tuple[str, str | None, Any]]:
+    """The rows in one JSON value: where each is, the id that it is filed under, and its fields."""
+    if isinstance(value, list):
+        for number, row in enumerate(value, 1):
+            yield f": item {number}", None, row
+    elif isinstance(value, dict) and _is_keyed_by_id(value, ids):
+        for key, rows in _pairs(value):
+            for row in rows if isinstance(rows, list) else [rows]:
+                bare_reply = row is None or isinstance(row, str)
+                yield f": key {key[:200]!r}", key, {"model_patch": row} if bare_reply else row
+    else:
+        yield place, None, value
+
+
+def _is_keyed_by_id(table: dict[str, Any], ids: _Ids) -> bool:
+    if not table or any(_field_name(key) in _KNOWN_FIELDS for key in table):
+        return False
+    return not ids.exact.isdisjoint(table) or all(isinstance(row, dict | list) for row in table.values())
+
+
+def _field_name(key: str) -> str:
+    return key.strip().lower()
+
+
+def _row(written: Any, key: str | None, ids: _Ids) -> _Row:
+    if not isinstance(written, dict):
+        raise ValueError("a prediction must be an object with instance_id and model_patch")
+    fields: dict[str, Any] = {}
+    for spelling, value in _pairs(written):
+        name = _field_name(spelling)
+        if name in _KNOWN_FIELDS and fields.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice")
+    instance_id = _instance_id(fields, key, ids)
+    given = {name: value for name, value in fields.items() if value is not None and value != ""}
+    if isinstance(given.get("model"), str):
+        given.setdefault("model_name_or_path", given["model"])
+    options = _Options.model_validate(given)
+    return _Row(
+        instance_id,
+        _patch(fields, options.edits),
+        options.model_name_or_path,
+        options.method,
+        options.task,
+        options.sample,
+        options.control,
+        options.closed_book,
+        options.cut_off,
+    )
+
+
+def _instance_id(fields: dict[str, Any], key: str | None, ids: _Ids) -> str:
+    if key is not None:
+        inner = fields.get("instance_id")
+        if inner is not None and ids.resolve(str(inner)) != ids.resolve(key):
+            raise ValueError(f"instance_id is {inner!r}, which differs from the key")
+        return ids.resolve(key)
+    for name in _ID_FIELDS:
+        if fields.get(name) is not None:
+            return ids.resolve(str(fields[name]))
+    raise ValueError("instance_id is missing")
+
+
+def _patch(fields: dict[str, Any], edits: tuple[EditTable, ...] | None) -> Patch:
+    name = next((name for name in _PATCH_FIELDS if name in fields), None)
+    if edits is not None:
+        if not fields.get("model_patch"):
+            return tuple(edit.as_edit() for edit in edits)
+        if edits:
+            raise ValueError("both model_patch and edits are given; keep one")
+    if name is None:
+        raise ValueError(
+            "model_patch is missing (completion, output or edits would also do; null is no reply)"
+        )
+    reply = fields[name]
+    if not isinstance(reply, str | None):
+        raise ValueError(f"{name} must be a string or null; give each sample a row of its own")
+    return reply or ""
+
+
+def _numbered(rows: list[_Row]) -> list[Prediction]:
+    """A row keeps the sample number that it states, unless an earlier row has; the rest get free ones."""
+    keys = [(row.model, row.method, row.task, row.control, row.instance_id) for row in rows]
+    owners: dict[tuple[object, int | None], int] = {}
+    for index, (key, row) in enumerate(zip(keys, rows, strict=True)):
+        owners.setdefault((key, row.sample), index)
+    next_free: dict[object, int] = {}
+    predictions = []
+    for index, (key, row) in enumerate(zip(keys, rows, strict=True)):
+        sample = row.sample
+        if sample is None or owners[key, sample] != index:
+            sample = next_free.get(key, 0)
+            while (key, sample) in owners:
+                sample += 1
+            next_free[key] = sample + 1
+        predictions.append(Prediction(**row._asdict() | {"sample": sample}))
+    return predictions
