@@ -1,4 +1,4 @@
-"""Where the cache is, and how an entry gets there whole or not at all."""
+"""Where simbench's own files are, and how a cache entry is filled whole or not at all."""
 
 import os
 import shutil
@@ -12,6 +12,12 @@ from filelock import FileLock
 def cache_dir() -> Path:
     chosen = os.environ.get("SIMBENCH_CACHE")
     return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("simbench")
+
+
+def bundled_dir() -> Path:
+    """The folder with the installed designs/, testbenches/ and containers/."""
+    package = Path(__file__).resolve().parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
 
 
 def is_filled(folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """The frozen records that pass between the stages, and the verdicts."""
 
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
@@ -72,6 +73,12 @@ class Design:
     @property
     def editable(self) -> dict[str, str]:
         return {path: text for path, text in self.files.items() if path not in self.read_only}
+
+    @property
+    def search_path(self) -> tuple[str, ...]:
+        """Where an `include is looked for, on both simulators."""
+        beside_sources = (posixpath.dirname(path) or "." for path in self.sources)
+        return tuple(dict.fromkeys([*self.include_dirs, *beside_sources, "."]))
 
 
 @dataclass(frozen=True)

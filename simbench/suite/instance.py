@@ -1,0 +1,179 @@
+"""One bug: its design, report, testbench and reference fix, each read on first use."""
+
+import posixpath
+import re
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from simbench.model import Design, Edit, InputError, Patch
+from simbench.suite.manifest import Evidence, GitOrigin, Manifest, read_toml
+from simbench.suite.reference import hunks, named_hunks
+from simbench.suite.testbench import Testbench, load_testbench
+from simbench.suite.trees import FolderTree, Tree
+from simbench.suite.wheels import unpacked_wheel
+
+_HEADER_SUFFIXES = (".svh", ".vh", ".h", ".inc", ".svi")
+_DESCRIBED = (
+    *("project", "top", "simulators", "testbench", "fail_to_pass", "pass_to_pass"),
+    *("example", "fixed_on", "bug_kind", "effort", "whole_core", "upstream"),
+)
+_INCLUDE = re.compile(r'`include\s*"([^"\n]+)"')
+
+
+class Instance:
+    def __init__(self, folder: Path, testbenches: Path) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.testbenches = testbenches
+        self.manifest = read_toml(folder / "instance.toml", Manifest)
+        self._require_local_files()
+
+    def __repr__(self) -> str:
+        return f"<Instance {self.id}>"
+
+    @property
+    def origin(self) -> str:
+        return self.manifest.origin.kind if self.manifest.origin else "local"
+
+    @property
+    def seed(self) -> int:
+        # Verilator takes 1 to 2**31 - 1, and reads 0 as "use the clock".
+        return zlib.crc32(self.id.encode()) % (2**31 - 1) + 1
+
+    def describe(self) -> dict[str, Any]:
+        """The facts that `simbench list --json` and `summary.json` give, as JSON primitives."""
+        facts = self.manifest.model_dump(mode="json", include=set(_DESCRIBED))
+        return {"instance_id": self.id, "origin": self.origin} | facts
+
+    @cached_property
+    def issue(self) -> str:
+        return (self.folder / "issue.md").read_text(encoding="utf-8-sig", errors="replace")
+
+    @cached_property
+    def testbench(self) -> Testbench | None:
+        path = self.manifest.testbench
+        return load_testbench(self.testbenches, path) if path else None
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        path = self.folder / "evidence.toml"
+        return read_toml(path, Evidence) if path.exists() else Evidence()
+
+    @cached_property
+    def design(self) -> Design:
+        """The buggy design. The first use may download it."""
+        manifest = self.manifest
+        own = {path: self._own_file(path) for path in manifest.support + manifest.data}
+        files = dict(own)
+        for path in manifest.sources:
+            text = own.get(path, self._buggy.read(path))
+            if text is None:
+                raise self._mistake("sources", f"there is no {path}")
+            files[path] = text
+        for folder in manifest.include_dirs:
+            for name in self._buggy.names(folder):
+                if name.lower().endswith(_HEADER_SUFFIXES):
+                    path = posixpath.normpath(f"{folder}/{name}")
+                    files.setdefault(path, self._buggy.read(path) or "")
+        compiled = [path for path in manifest.support if not path.lower().endswith(_HEADER_SUFFIXES)]
+        design = Design(
+            top=manifest.top,
+            files=files,
+            sources=tuple(dict.fromkeys([*manifest.sources, *compiled])),
+            include_dirs=manifest.include_dirs,
+            defines=manifest.defines,
+            parameters=manifest.parameters,
+            read_only=frozenset(own),
+        )
+        self._add_included(files, design.search_path)
+        # Neither simulator reads past a byte order mark.
+        files |= {path: files[path].removeprefix("\ufeff") for path in files.keys() - set(manifest.data)}
+        return design
+
+    @property
+    def has_reference(self) -> bool:
+        origin = self.manifest.origin
+        return origin.fixed is not None if origin else (self.folder / "fix.diff").is_file()
+
+    @cached_property
+    def reference(self) -> Patch | None:
+        origin = self.manifest.origin
+        if not self.has_reference:
+            return None
+        if origin is None:
+            return (self.folder / "fix.diff").read_bytes().decode("utf-8-sig", "surrogateescape")
+        edits: list[Edit] = []
+        for path, found in self.upstream_hunks().items():
+            edits += named_hunks(path, found, origin.hunks[path]) if path in origin.hunks else found
+        return tuple(edits)
+
+    def upstream_hunks(self) -> dict[str, list[Edit]]:
+        """Every difference in the origin's named files, whether or not it is part of the fix."""
+        origin = self.manifest.origin
+        if origin is None or origin.fixed is None:
+            return {}
+        fixed, files = self._tree(fixed=True), self.design.editable
+        found = {}
+        for path in origin.files or files:
+            if path not in files and self._buggy.read(path) is not None:
+                raise self._mistake("origin.files", f"{path} is not part of the design")
+            before, after = files.get(path, ""), (fixed.read(path) or "").removeprefix("\ufeff")
+            found[path] = hunks(path, before, after) if before != after else []
+        return found
+
+    @cached_property
+    def _buggy(self) -> Tree:
+        return self._tree(fixed=False)
+
+    def _tree(self, *, fixed: bool) -> Tree:
+        origin = self.manifest.origin
+        if origin is None:
+            return FolderTree(self.folder)
+        if isinstance(origin, GitOrigin):
+            from simbench.suite.git import git_tree
+
+            return git_tree(origin.repository, (fixed and origin.fixed) or origin.buggy, self.folder)
+        release = origin.fixed if fixed else origin.buggy
+        return FolderTree(unpacked_wheel(origin.package, release) / origin.root)
+
+    def _add_included(self, files: dict[str, str], search_path: tuple[str, ...]) -> None:
+        """Add each file that an `include names, in any branch of any conditional."""
+        pending = list(files)
+        while pending:
+            including = pending.pop()
+            for name in _INCLUDE.findall(files[including]):
+                for folder in (posixpath.dirname(including), *search_path):
+                    path = posixpath.normpath(posixpath.join(folder, name))
+                    if path in files or path.startswith(("/", "../")):
+                        continue
+                    if (text := self._buggy.read(path)) is not None:
+                        files[path] = text
+                        pending.append(path)
+
+    def _own_file(self, path: str) -> str:
+        for folder in (self.folder, self.testbenches):
+            if (text := FolderTree(folder).read(path)) is not None:
+                return text
+        key = "support" if path in self.manifest.support else "data"
+        raise self._mistake(key, f"there is no {path} in the instance's folder or in {self.testbenches}")
+
+    def _require_local_files(self) -> None:
+        manifest = self.manifest
+        if not (self.folder / "issue.md").is_file():
+            raise InputError(f"{self.folder}: there is no issue.md, the bug report")
+        if manifest.testbench and not (self.testbenches / manifest.testbench).is_file():
+            raise self._mistake("testbench", f"there is no {manifest.testbench} in {self.testbenches}")
+        for path in manifest.support + manifest.data:
+            self._own_file(path)
+        if manifest.origin is None:
+            for path in manifest.sources:
+                if path not in manifest.support and not (self.folder / path).is_file():
+                    raise self._mistake("sources", f"there is no {path} in the instance's folder")
+            for path in manifest.include_dirs:
+                if not any((folder / path).is_dir() for folder in (self.folder, self.testbenches)):
+                    raise self._mistake("include_dirs", f"there is no {path} in the instance's folder")
+
+    def _mistake(self, key: str, cause: str) -> InputError:
+        return InputError(f"{self.folder / 'instance.toml'}: {key}: {cause}")

@@ -1,0 +1,32 @@
+"""The reference fix as the difference between two versions of a file."""
+
+import difflib
+import io
+from collections.abc import Collection
+
+from simbench.model import Edit, InputError
+
+
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text, newline="\n").readlines()
+
+
+def hunks(path: str, buggy: str, fixed: str) -> list[Edit]:
+    """The differences with no context. A hunk's name is its `start`."""
+    before, after = _lines(buggy), _lines(fixed)
+    # A release that only changes line endings has changed nothing.
+    bare = [[line.rstrip("\r\n") for line in lines] for lines in (before, after)]
+    matcher = difflib.SequenceMatcher(None, *bare, autojunk=False)
+    return [
+        Edit(path, start + 1, end, "".join(after[new_start:new_end]))
+        for kind, start, end, new_start, new_end in matcher.get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def named_hunks(path: str, found: list[Edit], names: Collection[int]) -> list[Edit]:
+    starts = [hunk.start for hunk in found]
+    for name in names:
+        if name not in starts:
+            raise InputError(f"origin.hunks: no hunk of {path} starts at line {name}; they start at {starts}")
+    return [hunk for hunk in found if hunk.start in names]
