@@ -292,8 +292,8 @@ class GitTree:
                 tree = self._submodules[folder]
                 if tree is None and required:
                     raise InputError(
-                        f"{path} is in the submodule {folder}, whose commit {sha[:10]} {self.repository} does not "
-                        "have; use a local clone, and run `git submodule update --init --recursive` in it"
+                        f"{path} is in the submodule {folder}, and {self.repository} lacks its commit "
+                        f"{sha[:10]}; in a local clone, run `git submodule update --init --recursive`"
                     )
                 return tree, posixpath.relpath(path, folder)
         return None, path

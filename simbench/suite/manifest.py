@@ -94,6 +94,19 @@ class Upstream(Table):
     licence: str | None = None
 
 
+class Mined(Table):
+    """What `simbench mine` found out."""
+
+    pull_request: int | None = None
+    issues: tuple[str, ...] = ()  # none: the fix links no issue
+    signs: tuple[str, ...] = ()  # why it was taken for a bug fix
+    report: Literal["issue", "pull request", "commit message", "model-written"]
+    report_model: str | None = None
+    elaborates: bool
+    problem: str | None = None  # why it does not
+    macros_expanded: bool = False
+
+
 class Manifest(Table):
     format: Literal[1]
     project: str
@@ -116,6 +129,7 @@ class Manifest(Table):
     effort: Annotated[Literal["low", "medium", "high"], BeforeValidator(_lower)] | None = None
     whole_core: bool = False
     upstream: Upstream | None = None
+    mined: Mined | None = None
     origin: Annotated[WheelOrigin | GitOrigin, Field(discriminator="kind")] | None = None
 
     @model_validator(mode="after")
