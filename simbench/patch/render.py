@@ -5,9 +5,11 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from simbench.model import Edit
+from unidiff.patch import PatchSet
+
+from simbench.model import Edit, Verdict
 from simbench.patch.errors import PatchError
-from simbench.patch.lines import content, ending_near, join_lines, split_lines
+from simbench.patch.lines import content, ending_near, extend, split_lines
 
 CONTEXT = 3
 # difflib is cubic at worst, so it only sees gaps this short. A longer one is replaced whole.
@@ -23,6 +25,23 @@ def unified_diff(before: Mapping[str, str], after: Mapping[str, str]) -> str:
         for path in sorted(before.keys() | after.keys())
         if before.get(path) != after.get(path)
     )
+
+
+def checked_diff(path: str, before: str | None, after: str | None) -> str:
+    """One file's diff, once unidiff has read it back and every added and removed line has landed."""
+    diff = _file_diff(path, before, after)
+    old, new, done = split_lines(before or ""), [], 0
+    hunks = split_lines(diff[diff.find("\n@@ ") + 1 :]) if before or after else []
+    landed = True
+    for hunk in (hunk for file in PatchSet(["--- a\n", "+++ b\n", *hunks]) for hunk in file):
+        start = hunk.source_start - bool(hunk.source_length)
+        new += old[done:start]
+        done = start + hunk.source_length
+        landed &= [content(line.value) for line in hunk.source_lines()] == list(map(content, old[start:done]))
+        new += [line.value for line in hunk.target_lines()]
+    if not landed or "".join(new + old[done:]).removesuffix("\n") != (after or "").removesuffix("\n"):
+        raise PatchError(f"{path}: the normalised diff does not give the patched file", Verdict.ERROR)
+    return diff
 
 
 def render_edits(files: Mapping[str, str], edits: Sequence[Edit]) -> str:
@@ -47,10 +66,11 @@ def _edited(text: str | None, edits: list[Edit]) -> str:
         if edit.start <= done:
             raise PatchError(f"{place} overlaps another")
         ending = ending_near(old, edit.start - 1)
-        new += old[done : edit.start - 1]
-        new += [content(line) + ending for line in split_lines(edit.text)]
+        extend(new, old[done : edit.start - 1])
+        extend(new, [content(line) + ending for line in split_lines(edit.text)])
         done = edit.end
-    return join_lines(new + old[done:])
+    extend(new, old[done:])
+    return "".join(new)
 
 
 def _file_diff(path: str, before: str | None, after: str | None) -> str:

@@ -247,5 +247,5 @@ def _numbered(rows: list[_Row]) -> list[Prediction]:
             while (key, sample) in owners:
                 sample += 1
             next_free[key] = sample + 1
-        predictions.append(Prediction(**row._asdict() | {"sample": sample}))
+        predictions.append(Prediction(*row[:5], sample, *row[6:]))
     return predictions

@@ -1,0 +1,77 @@
+"""Spot code that a reply leaves out while saying that it stays."""
+
+import re
+
+from simbench.patch.lines import loose
+from simbench.patch.render import gaps
+from simbench.patch.verilog import without_comments
+
+_CODE = (
+    r"(?:code|logic|module|file|design|ports?|signals?|declarations?|implementation|cases?|states?|blocks?)"
+)
+_DOTS = re.compile(r"^\W*?(?:\.\.\.|…)|(?:\.\.\.|…)\W*$")
+_PLAIN = re.compile(
+    rf"\b(?:(?:rest|remainder) of (?:\w+ ){{0,3}}{_CODE}|rest (?:is |remains )?(?:unchanged|the same|as)"
+    rf"|(?:existing|remaining|other|original|previous|unchanged) (?:\w+ )?{_CODE}\W*(?:$|here|goes|as|unch)"
+    rf"|{_CODE} (?:\w+ ){{0,2}}(?:unchanged|the same|as is)|omitted|elided|for brevity|not shown"
+    r"|same as (?:before|above|(?:the )?original)|everything else)"
+    r"|^\W*(?:unchanged|no changes?(?: \w+)?|as before|snip|etc)\W*$",
+    re.IGNORECASE,
+)
+_VAGUE = re.compile(
+    r"\b(?:unchanged|unmodified|rest|remain\w*|existing|same|original|as before"
+    r"|others?|keep|etc|here|no change)\b",
+    re.IGNORECASE,
+)
+_GAP_MARK = re.compile(r"\W{0,6}?(?:\.\.\.|…)(?:[\w\s()\[\],'-]*(?:\.\.\.|…)?)\W{0,6}")
+
+
+def is_gap_mark(line: str) -> bool:
+    """Whether a context line is only "..." or "// ... other code ..."."""
+    return len(line) < 200 and bool(_GAP_MARK.fullmatch(line.strip()))
+
+
+def elision(old: str, new: str, *, spelled_out: bool = False) -> str | None:
+    """A line of `new` that stands in for lines of `old`.
+
+    Where a diff has `spelled_out` each line that goes, only an unmistakable placeholder counts.
+    """
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    known = set(old_lines)
+    if not any(_is_suspect(line) for line in new_lines if line not in known):
+        return None
+    before, after = list(map(loose, old_lines)), list(map(loose, new_lines))
+    known = set(before)
+    old_code, new_code = (without_comments(text).split("\n") for text in (old, new))
+    # Blank lines would pair up by chance, and part a remark from the code that it replaces.
+    old_kept = [index for index, line in enumerate(before) if line]
+    new_kept = [index for index, line in enumerate(after) if line]
+    for start, end, new_start, new_end in gaps([before[i] for i in old_kept], [after[i] for i in new_kept]):
+        removed = sum(bool(old_code[index].strip()) for index in old_kept[start:end])
+        lost = removed - sum(bool(new_code[index].strip()) for index in new_kept[new_start:new_end])
+        for index in new_kept[new_start:new_end]:
+            line, code = after[index], new_code[index]
+            if line in known:
+                continue
+            if ("..." in code or "…" in code) and '"' not in code and not spelled_out:
+                return line
+            alone = not code.strip()
+            remark = line[:200] if alone else line[max(line.find("//"), line.find("/*")) :][:200]
+            if not alone and code == new_lines[index]:
+                continue
+            dots, plain, vague = _DOTS.search(remark), _PLAIN.search(remark), _VAGUE.search(remark)
+            if spelled_out:
+                stands_in = alone and dots and plain and lost > 0
+            elif dots or plain:
+                stands_in = removed > 0 if alone else lost > 0
+            else:
+                stands_in = alone and vague and lost > 2 and lost * 2 > removed
+            if stands_in:
+                return line
+    return None
+
+
+def _is_suspect(line: str) -> bool:
+    if "..." in line or "…" in line:
+        return True
+    return ("/" in line or "*" in line) and bool(_PLAIN.search(line.strip()[:400]) or _VAGUE.search(line))
