@@ -5,36 +5,44 @@ these in a process with limits.
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, TypeAlias
 
-from simbench.hdl import includes
+from simbench.hdl import includes, support_files
 from simbench.hdl.constructs import Construct, added_constructs, find_constructs
-from simbench.hdl.elaborate import Elaboration, new_problems
-from simbench.hdl.text import Expanded, tokens
+from simbench.hdl.drivers import OWN_INPUT, find_drivers
+from simbench.hdl.elaborate import DUPLICATE, Elaboration, Problem, new_problems
+from simbench.hdl.text import Expanded, Place, tokens
+from simbench.hdl.tool_macros import added_tool_dependence
 from simbench.model import Design, Rejection, Simulator, Verdict
 
 Survey: TypeAlias = dict[str, Any]
+
+_LONGEST_DETAIL = 300
 
 
 def survey(design: Design, simulator: Simulator, expanded: str) -> Survey:
     """What the checks need to know of the unpatched design, as JSON primitives."""
     text = Expanded(expanded)
     elaboration = Elaboration(design, expanded)
-    errors = elaboration.syntax_errors() + elaboration.elaboration_errors()
+    syntax_errors = elaboration.syntax_errors()
+    errors = syntax_errors + elaboration.elaboration_errors()
+    top = elaboration.place(elaboration.top.location) if elaboration.top else None
     return {
         "ports": elaboration.ports(),
+        "top_file": top.file if top else None,
+        "parses": not syntax_errors,
         "errors": [[each.code, each.message] for each in errors],
         "constructs": [each.signature for each in find_constructs(text, simulator)],
+        "drivers": [[each.code, each.message] for each in find_drivers(elaboration)],
+        "support_files": support_files.digests(design, text),
         "outside_files": list(includes.outside_files(design, text)),
     }
 
 
 def check_source(patched: Design, original: Design, *, policy: bool) -> Rejection | None:
     """What must be refused before a preprocessor reads the patch."""
-    if not policy:
-        return None
-    added = includes.added_to_source(patched, original)
-    return _reject(Verdict.FORBIDDEN, (f"{place}: {what}" for place, what in added))
+    return _forbid(includes.added_to_source(patched, original)) if policy else None
 
 
 def check_expanded(
@@ -52,24 +60,24 @@ def check_expanded(
         return includes.preprocessor_failure(patched, preprocessor_log, policy=policy)
     text = Expanded(expanded)
     added = _added_constructs(patched, original, survey, text, simulator)
-    if policy and (rejection := _check_text(patched, survey, text, added)):
+    if policy and (rejection := _check_text(patched, original, survey, text, added)):
         return rejection
     elaboration = Elaboration(patched, expanded)
-    unknown = (
-        f"{text.place(each.offset)}: unknown system name {each.name}" for each in added if not each.effect
-    )
     return (
         includes.undefined_macro(original, preprocessor_log)
         or _reject(Verdict.SYNTAX_ERROR, new_problems(elaboration.syntax_errors(), survey["errors"]))
-        or _reject(Verdict.COMPILE_ERROR, unknown)
-        or _reject(Verdict.COMPILE_ERROR, new_problems(elaboration.elaboration_errors(), survey["errors"]))
-        or _reject(Verdict.COMPILE_ERROR, _port_changes(elaboration, survey["ports"]))
+        or (_check_tool_macros(patched, original) if policy else None)
+        or _check_elaboration(elaboration, survey, text, added, policy=policy)
     )
 
 
 def _reject(verdict: Verdict, findings: Iterable[object]) -> Rejection | None:
     lines = [" ".join(str(finding).split()) for finding in findings]
-    return Rejection(verdict, lines[0], "\n".join(lines) + "\n") if lines else None
+    return Rejection(verdict, lines[0][:_LONGEST_DETAIL], "\n".join(lines) + "\n") if lines else None
+
+
+def _forbid(findings: Iterable[tuple[Place, str]]) -> Rejection | None:
+    return _reject(Verdict.FORBIDDEN, (f"{place}: {what}" for place, what in findings))
 
 
 def _added_constructs(
@@ -84,14 +92,48 @@ def _added_constructs(
     return added_constructs(found, survey["constructs"], old, new)
 
 
-def _check_text(patched: Design, survey: Survey, text: Expanded, added: list[Construct]) -> Rejection | None:
-    outside = (
-        f"{place}: {includes.outside_include(file)}"
-        for file, place in includes.outside_files(patched, text).items()
-        if file not in survey["outside_files"]
+def _check_text(
+    patched: Design, original: Design, survey: Survey, text: Expanded, added: list[Construct]
+) -> Rejection | None:
+    outside = includes.outside_files(patched, text)
+    return (
+        _forbid(
+            (outside[file], includes.outside_include(file))
+            for file in outside
+            if file not in survey["outside_files"]
+        )
+        or _forbid((text.place(each.offset), f"{each.name} {each.effect}") for each in added if each.effect)
+        or _forbid(support_files.changed_by_macros(patched, original, text, survey["support_files"]))
     )
-    risky = (f"{text.place(each.offset)}: {each.name} {each.effect}" for each in added if each.effect)
-    return _reject(Verdict.FORBIDDEN, outside) or _reject(Verdict.FORBIDDEN, risky)
+
+
+def _check_tool_macros(patched: Design, original: Design) -> Rejection | None:
+    return _forbid(islice(added_tool_dependence(patched, original), 1))
+
+
+def _check_elaboration(
+    elaboration: Elaboration, survey: Survey, text: Expanded, added: list[Construct], *, policy: bool
+) -> Rejection | None:
+    # Where pyslang cannot read upstream's own code, its errors may be mere consequences of that.
+    errors = new_problems(elaboration.elaboration_errors(), survey["errors"]) if survey["parses"] else []
+    drivers = new_problems(find_drivers(elaboration), survey["drivers"]) if policy else []
+    duplicates = policy and any(each.code == DUPLICATE for each in errors)
+    unknown = [
+        f"{text.place(each.offset)}: unknown system name {each.name}" for each in added if not each.effect
+    ]
+    if elaboration.top is None:
+        errors = [_missing_top(elaboration.design, survey)] if survey["top_file"] else errors
+    return (
+        _reject(Verdict.FORBIDDEN, (each for each in drivers if each.code != OWN_INPUT))
+        or _forbid(support_files.redefined(elaboration.design, text) if duplicates else ())
+        or _reject(Verdict.COMPILE_ERROR, [*unknown, *errors])
+        or _reject(Verdict.COMPILE_ERROR, [*_port_changes(elaboration, survey["ports"]), *drivers])
+    )
+
+
+def _missing_top(design: Design, survey: Survey) -> Problem:
+    message = f"the top module {design.top} is gone, or has a parameter without a value"
+    return Problem("MissingTop", message, Place(survey["top_file"], 1))
 
 
 def _port_changes(elaboration: Elaboration, before: Mapping[str, Mapping[str, Any]]) -> Iterable[str]:

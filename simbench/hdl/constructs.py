@@ -99,7 +99,8 @@ def _scan(expanded: Expanded, code: str) -> Iterator[Construct]:
             end = statement_end(match.start())
             following = tokens(without_markers(text[match.end() : end]))
             if any(token.startswith('"') for token in following):
-                yield construct(f"a DPI {match[0]}", _FOREIGN, match.start(), end)
+                # As one word, which allows no renaming: the name chooses the C function.
+                yield Construct(f"a DPI {match[0]}", _FOREIGN, match.start(), [" ".join(following)])
     if code is expanded.code and _METACOMMENT.search(text):
         for opaque in OPAQUE.finditer(text):
             if comment := _METACOMMENT.match(opaque[0]):

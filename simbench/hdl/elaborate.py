@@ -1,6 +1,7 @@
 """Parses and elaborates a simulator's preprocessed text with pyslang."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +28,22 @@ _LENIENT = (
     | ast.CompilationFlags.AllowUnnamedGenerate
     | ast.CompilationFlags.AllowTopLevelIfacePorts
 )
-_TOLERATED = frozenset({"MissingTimeScale", "DirectiveInsideDesignElement"})
+# Errors to pyslang in code that a simulator may well accept. The build that follows decides.
+_TOLERATED = re.compile(
+    r"\w*TimeScale\w*|DirectiveInsideDesignElement|\w*Pragma\w*|UsedBeforeDeclared|UTF8Char|UnicodeBOM"
+    r"|Format\w+|UnknownFormatSpecifier|\w+EscapeCode\w*|BadSystemSubroutineArg|InvalidStringArg"
+    r"|NoImplicitConversion|BadAssignment|BadBinaryExpression|BadConditionalExpression|ExprMustBeIntegral"
+    r"|EnumValueSizeMismatch|AssignmentPatternNoContext|BadStream\w+|ReplicationZeroOutsideConcat"
+    r"|BlockingInAlwaysFF|AlwaysFFEventControl|TimingInFuncNotAllowed|InvalidEventExpression"
+    r"|UniquePriorityAfterElse|MultipleDefaultCases|RegAfterNettype|InvalidNetType|PackedDimsRequireFullRange"
+    r"|AttributesNotAllowed|AutoFromStaticInit|InvalidDeferredAssertAction|ConcurrentAssertActionBlock"
+    r"|Seq\w*Empty\w*|SysFuncHierarchicalNotAllowed|CompilationUnitFromPackage|UnpackedArrayParamType"
+    r"|ConstEval(?:Exceeded\w+|IdUsedInCEBeforeDecl|FunctionInsideGenerate|FunctionArgDirection)"
+    r"|Max(?:GenerateSteps|InstanceArray)Exceeded|(?:Object|PackedType|ArrayDim)TooLarge"
+)
+DUPLICATE = "DuplicateDefinition"
+# Only warnings to pyslang, but no simulator builds them.
+_REFUSED = {DUPLICATE, "Redefinition", "RedefinitionDifferentType"}
 _DIRECTIONS = {ast.ArgumentDirection.In: "input", ast.ArgumentDirection.Out: "output"}
 
 
@@ -53,7 +69,7 @@ def new_problems(problems: Sequence[Problem], known: Sequence[Sequence[str]]) ->
 
 def slang_text(text: str) -> str:
     """pyslang takes only valid UTF-8; other bytes occur only in comments and strings."""
-    return text.encode(errors="replace").decode()
+    return text.replace("\ufeff", " ").encode(errors="replace").decode()
 
 
 def parse_options(preprocessor: parsing.PreprocessorOptions | None = None) -> pyslang.Bag:
@@ -92,6 +108,11 @@ class Elaboration:
     def top(self) -> ast.InstanceSymbol | None:
         return next(iter(self.compilation.getRoot().topInstances), None)
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether pyslang gave up on any code, also for an error that is tolerated here."""
+        return any(each.isError() for each in self.compilation.getSemanticDiagnostics())
+
     def place(self, location: pyslang.SourceLocation) -> Place | None:
         file = self._sources.getFileName(location)
         return Place(posixpath.normpath(file), self._sources.getLineNumber(location)) if file else None
@@ -120,11 +141,11 @@ class Elaboration:
         return [
             Problem(code, self._engine.formatMessage(each), self.place(each.location))
             for each in diagnostics
-            if each.isError() and (code := _code(each)) not in _TOLERATED
+            if (code := code_name(each)) in _REFUSED or (each.isError() and not _TOLERATED.fullmatch(code))
         ]
 
 
-def _code(diagnostic: pyslang.Diagnostic) -> str:
+def code_name(diagnostic: pyslang.Diagnostic) -> str:
     return str(diagnostic.code).removeprefix("DiagCode(").removesuffix(")")
 
 

@@ -5,11 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from simbench.hdl.text import Expanded, Place, code_of, mentions, uncommented
+from simbench.hdl.directives import changed_files
+from simbench.hdl.text import Expanded, Place, code_of, mentions
 from simbench.model import Design, Rejection, Verdict
 
 _INCLUDE = re.compile(r'`include\s*["<]([^">\n]*)')
-_LINE_DIRECTIVE = re.compile(r"`line(?![\w$]).*")
+# Looked for here too, as Icarus's preprocessor leaves no trace of Verilator's directives.
+_RISKY_DIRECTIVE = re.compile(r"`(line|verilator_config|systemc_\w+)(?![\w$])")
+_EFFECTS = {"line": "disguises where code comes from", "verilator_config": "reconfigures the simulator"}
 # The tools disagree on whether these end a comment, a name or the file.
 _CONTROL_CHARACTER = re.compile(r"[\0\b\v]|\r(?![\r\n]|\Z)")
 _MESSAGE = re.compile(r"^(?:%Error[\w-]*: )?([^\s%][^:\n]*):(\d+):(?:\d+:)? *(?:error: )?(.*)", re.MULTILINE)
@@ -17,20 +20,13 @@ _NOT_FOUND = re.compile(r"Cannot find include file: '(.*)'|Include file (.*) not
 _UNDEFINED_MACRO = re.compile(r"warning: macro (\S+) undefined")
 
 
-def search_path(design: Design) -> list[str]:
-    folders = [*design.include_dirs, *(posixpath.dirname(source) for source in design.sources), ""]
-    return list(dict.fromkeys(folders))
-
-
 def added_to_source(patched: Design, original: Design) -> Iterator[tuple[Place, str]]:
-    for file, text in patched.files.items():
-        before = original.files.get(file, "")
-        if text != before:
-            known = Counter(what for _, what in _risks(original, file, before))
-            for offset, what in _risks(patched, file, text):
-                known[what] -= 1
-                if known[what] < 0:
-                    yield Place.in_file(file, text, offset), what
+    for file, before, text in changed_files(patched, original):
+        known = Counter(what for _, what in _risks(original, file, before))
+        for offset, what in _risks(patched, file, text):
+            known[what] -= 1
+            if known[what] < 0:
+                yield Place.in_file(file, text, offset), what
 
 
 def outside_files(design: Design, expanded: Expanded) -> dict[str, Place]:
@@ -79,19 +75,17 @@ def undefined_macro(original: Design, log: str) -> Rejection | None:
 def _risks(design: Design, file: str, text: str) -> Iterator[tuple[int, str]]:
     for match in _CONTROL_CHARACTER.finditer(text):
         yield match.start(), f"the control character {match[0]!r} can hide code"
-    includes = [match for match in _INCLUDE.finditer(text) if _escapes(design, file, match[1])]
-    if "`line" in text or includes:
+    outside = [match for match in _INCLUDE.finditer(text) if _escapes(design, file, match[1])]
+    if outside or _RISKY_DIRECTIVE.search(text):
         code = code_of(text)
-        for match in _INCLUDE.finditer(uncommented(text)):
-            if code[match.start()] == "`" and _escapes(design, file, match[1]):
-                yield match.start(), outside_include(match[1])
-        for match in _LINE_DIRECTIVE.finditer(code):
-            yield match.start(), "`line disguises where code comes from"
+        yield from ((each.start(), outside_include(each[1])) for each in outside if code[each.start()] == "`")
+        for match in _RISKY_DIRECTIVE.finditer(code):
+            yield match.start(), f"{match[0]} {_EFFECTS.get(match[1], 'calls foreign code')}"
 
 
 def _escapes(design: Design, file: str, name: str) -> bool:
     folder = posixpath.dirname(file)
-    paths = [posixpath.normpath(posixpath.join(each, name)) for each in (folder, *search_path(design))]
+    paths = [posixpath.normpath(posixpath.join(each, name)) for each in (folder, *design.search_path)]
     return not any(path in design.files for path in paths) and f"{paths[0]}/".startswith(("/", "../"))
 
 
