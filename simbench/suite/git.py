@@ -53,6 +53,10 @@ class Change:
     old_blob: str
     new_blob: str
 
+    @property
+    def blobs(self) -> tuple[str, ...]:
+        return tuple(blob for path, blob in ((self.old, self.old_blob), (self.new, self.new_blob)) if path)
+
 
 def _git(folder: Path, *arguments: str, stdin: str = "") -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATING} | _SETTINGS
@@ -177,11 +181,12 @@ class Repository:
         pair = (self.resolve(old), self.resolve(new))
         return self.changes_between([pair])[0]
 
-    def changes_between(self, pairs: Iterable[tuple[str, str]]) -> list[list[Change]]:
-        """`changes` for many pairs of full hashes, in one process."""
+    def changes_between(self, pairs: Iterable[tuple[str, str]], *suffixes: str) -> list[list[Change]]:
+        """`changes` for many pairs of full hashes, in one process; with `suffixes`, only in such files."""
         wanted = "".join(f"{new} {old}\n" for old, new in pairs)
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--find-renames", "--ignore-submodules")
-        fields = iter(self.run("diff-tree", *options, stdin=wanted).split("\0")[:-1])
+        patterns = (f":(icase)*{suffix}" for suffix in suffixes)
+        fields = iter(self.run("diff-tree", *options, "--", *patterns, stdin=wanted).split("\0")[:-1])
         found: list[list[Change]] = []
         for field in fields:
             if not field.startswith(":"):
@@ -313,7 +318,11 @@ class GitTree:
 def open_repository(repository: str, base: Path) -> Repository:
     """The repository at a path (absolute, or relative to `base`) or at a URL, which is cloned once."""
     if is_url(repository):
-        folder = cache_dir() / "sources" / f"git-{hashlib.sha256(repository.encode()).hexdigest()[:16]}"
+        folder = (
+            cache_dir()
+            / "sources"
+            / f"git-{hashlib.sha256(without_credentials(repository).encode()).hexdigest()[:16]}"
+        )
         return Repository(fill_once(folder, lambda empty: _clone(repository, empty)), repository)
     folder = (base / Path(repository).expanduser()).resolve()
     if not folder.is_dir():

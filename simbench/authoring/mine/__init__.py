@@ -1,0 +1,1 @@
+"""Turns the bug fixes in a repository's history into instances."""

@@ -1,0 +1,21 @@
+"""The bug report of a mined instance."""
+
+from dataclasses import dataclass
+
+from simbench.authoring.mine.anonymise import Anonymiser
+from simbench.authoring.mine.history import Candidate
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    source: str
+
+
+def report_of(candidate: Candidate, anonymise: Anonymiser) -> Report:
+    """The issues if the tracker has them, as they were written without knowing the fix."""
+    if candidate.issues:
+        texts, source = [issue.text for issue in candidate.issues], "issue"
+    else:
+        texts, source = [candidate.text], "pull request" if candidate.pull else "commit message"
+    return Report("\n\n".join(f"# {anonymise(text)}" for text in texts) + "\n", source)
