@@ -19,7 +19,7 @@ def find_drivers(elaboration: Elaboration) -> list[Problem]:
     if top is None:
         return []
     elaboration.compilation.getSemanticDiagnostics()
-    inputs = {
+    inputs: dict[str, Any] = {
         port.name: port.internalSymbol
         for port in top.body.portList
         if isinstance(port, ast.PortSymbol)

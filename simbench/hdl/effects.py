@@ -53,21 +53,25 @@ Memo = dict[str, tuple[list[Effect], set[str]]]
 class Scope:
     """A module, interface, package, task or function."""
 
-    def __init__(self, node: Node, definitions: Mapping[str, "Scope"], memo: Memo) -> None:
+    def __init__(
+        self, node: Node, definitions: Mapping[str, "Scope"], memo: Memo, owner: "Scope | None" = None
+    ) -> None:
         self.node = node
         self._definitions = definitions
         self._memo = memo
+        self._owner = owner or self
         self._walking = False
         self._looked_elsewhere = False
 
     @cached_property
     def text(self) -> str:
-        return str(self.node)
+        whole = self.node.kind != Kind.CompilationUnit
+        return str(self.node) if whole else "".join(map(str, _children(self.node)))
 
     @cached_property
     def subroutines(self) -> dict[str, "Scope"]:
         return {
-            name_of(each): Scope(each, self._definitions, self._memo)
+            name_of(each): Scope(each, self._definitions, self._memo, self)
             for each in _nodes(self.node, _SUBROUTINES)
         }
 
@@ -78,7 +82,8 @@ class Scope:
     @cached_property
     def private(self) -> set[str]:
         """Names that nothing outside can see change."""
-        return {name_of(self.node)}.union(*(declared for _, declared in self._parts)) - self.outputs
+        result = {name_of(self.node)} if self.node.kind in _SUBROUTINES else set()
+        return result.union(*(declared for _, declared in self._parts)) - self.outputs
 
     @cached_property
     def outputs(self) -> set[str]:
@@ -162,7 +167,7 @@ class Scope:
             steered = {target for effect in effects for target in effect.targets} - {_FLOW}
             effects = [replace(e, targets=frozenset(steered)) if _FLOW in e.targets else e for e in effects]
         if node.kind in _SUBROUTINES:
-            callee = Scope(node, self._definitions, self._memo)
+            callee = Scope(node, self._definitions, self._memo, self._owner)
             name = frozenset([name_of(node)])
             hidden = (callee.private | callee.outputs) - name
             results = callee.outputs | name
@@ -194,7 +199,7 @@ class Scope:
                     yield from _written(each.left if each.kind in _ASSIGNMENTS else each.operand)
 
     def _written_by_call(self, callee: Node, arguments: Node | None) -> Iterable[str]:
-        path = _words(callee)
+        path = _words(callee) or ("$",)  # empty after a syntax error
         passed = _nodes(arguments, [Kind.OrderedArgument, Kind.NamedArgument]) if arguments else []
         if _WRITES_ITS_ARGUMENT.fullmatch(path[0]):
             written = passed[2:] if path[0] == "$sscanf" else passed[:1]
@@ -205,7 +210,7 @@ class Scope:
             call = callee.parent if arguments else callee
             return _written(callee) if call.parent.kind == Kind.ExpressionStatement else []
         self._looked_elsewhere = True
-        scopes = [self, *(each for each in self._definitions.values() if path[-1] in each.text)]
+        scopes = [self._owner, *(each for each in self._definitions.values() if path[-1] in each.text)]
         found = next((each.subroutines[path[-1]] for each in scopes if path[-1] in each.subroutines), None)
         if found is None:
             return []

@@ -11,7 +11,7 @@ from typing import Any
 import pyslang
 from pyslang import ast, parsing, syntax
 
-from simbench.hdl.text import Place
+from simbench.hdl.text import Place, with_bracketed_unaries
 from simbench.model import Design
 
 _LANGUAGE = pyslang.LanguageVersion.v1800_2023
@@ -90,7 +90,9 @@ class Elaboration:
         self.design = design
         self._sources = pyslang.SourceManager()
         self._engine = pyslang.DiagnosticEngine(self._sources)
-        self.tree = syntax.SyntaxTree.fromText(slang_text(expanded), self._sources, options=parse_options())
+        self._tree = self._parse(expanded)
+        if any(each.code == "ExpectedExpression" for each in self.syntax_errors()):
+            self._tree = self._parse(with_bracketed_unaries(expanded))
 
     @cached_property
     def compilation(self) -> ast.Compilation:
@@ -101,7 +103,7 @@ class Elaboration:
         options.topModules = {self.design.top}
         options.paramOverrides = [f"{name}={value}" for name, value in self.design.parameters.items()]
         compilation = ast.Compilation(pyslang.Bag([options]))
-        compilation.addSyntaxTree(self.tree)
+        compilation.addSyntaxTree(self._tree)
         return compilation
 
     @cached_property
@@ -118,7 +120,7 @@ class Elaboration:
         return Place(posixpath.normpath(file), self._sources.getLineNumber(location)) if file else None
 
     def syntax_errors(self) -> list[Problem]:
-        return self._errors(self.tree.diagnostics)
+        return self._errors(self._tree.diagnostics)
 
     def elaboration_errors(self) -> list[Problem]:
         return self._errors(self.compilation.getSemanticDiagnostics())
@@ -130,6 +132,9 @@ class Elaboration:
         """Where the port is declared, or else the top."""
         found = next((port for port in self._ports() if port.name == name), self.top)
         return self.place(found.location) if found else None
+
+    def _parse(self, text: str) -> syntax.SyntaxTree:
+        return syntax.SyntaxTree.fromText(slang_text(text), self._sources, options=parse_options())
 
     def _ports(self) -> list[ast.PortSymbol | ast.MultiPortSymbol]:
         ports = self.top.body.portList if self.top else []

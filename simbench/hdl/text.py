@@ -16,7 +16,11 @@ NAME = r"[A-Za-z_][A-Za-z0-9_$]*"
 OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_ESCAPED_NAME}")
 _TOKEN = re.compile(rf"{_COMMENT}|({_STRING}|{_ESCAPED_NAME}|'[sS]?[bodhBODH]\w*|[\w$]+|\S)")
 _MARKER = re.compile(r'`line (\d+) "(.*)" [012]\r?$', re.MULTILINE)
-_BRACKET = re.compile(r"[()]")
+_BRACKET = re.compile(r"[][(){}]")
+_UNARY_RUN = re.compile(r"(?:[!~](?![&|^])|!|-(?=\s*[!~])|-(?=\s+-))\s*(?=[!~&|^]|-(?![->]))")
+_OPENING = re.compile(r"[({]|\s*\[")
+_UNARY = re.compile(r"[-!~&|^\s]*")
+_OPERAND_PART = re.compile(r"(?:[\w$'.]|::)*")
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -52,9 +56,34 @@ def end_of_arguments(code: str, offset: int) -> int:
     """Where the bracketed list that follows `offset` ends; `offset` if none follows."""
     if not re.compile(r"\s*\(").match(code, offset):
         return offset
+    return _end_of_brackets(code, offset)
+
+
+def with_bracketed_unaries(text: str) -> str:
+    """Write `!|x` as `!(|x)`: the standard wants the brackets, and Verilator does not."""
+    code = code_of(text)
+    brackets = []
+    for run in _UNARY_RUN.finditer(code):
+        end = _skip(_OPERAND_PART, code, _skip(_UNARY, code, run.end()))
+        while _OPENING.match(code, end):
+            end = _skip(_OPERAND_PART, code, _end_of_brackets(code, end))
+        brackets += [(run.end(), "("), (end, ")")]
+    pieces, start = [], 0
+    for offset, bracket in sorted(brackets):
+        pieces += [text[start:offset], bracket]
+        start = offset
+    return "".join(pieces) + text[start:]
+
+
+def _skip(pattern: re.Pattern[str], code: str, offset: int) -> int:
+    match = pattern.match(code, offset)
+    return match.end() if match else offset
+
+
+def _end_of_brackets(code: str, offset: int) -> int:
     depth = 0
     for bracket in _BRACKET.finditer(code, offset):
-        depth += 1 if bracket[0] == "(" else -1
+        depth += 1 if bracket[0] in "([{" else -1
         if depth == 0:
             return bracket.end()
     return len(code)

@@ -5,6 +5,7 @@ The design is parsed as each tool would see it, and the effects of each module a
 
 import posixpath
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ _SIMULATORS = {
     "Icarus": "__ICARUS__ COCOTB_SIM",
 }
 _TRANSLATE_OFF = "translate_off"
+_RECURSION_LIMIT = 10_000  # a chain of `else if` nests as deep as pyslang parses
 _ROOT = "/simbench-design"  # not on disk: pyslang is handed every file
 
 
@@ -92,6 +94,7 @@ def added_tool_dependence(patched: Design, original: Design) -> Iterator[tuple[P
     tools = _tools(patched, always=directives.may_hide_macro_names(patched, original))
     if not tools:
         return
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     memo: Memo = {}
     plain, plain_before = _View(patched, _Tool(""), memo), _View(original, _Tool(""), memo)
     judged = set()
