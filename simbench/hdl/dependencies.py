@@ -22,6 +22,11 @@ _SIDELINE = re.compile(
 )
 
 
+def sideline_words(path: str) -> set[str]:
+    """The words in a path, such as `tb`, which say that it is not part of the design proper."""
+    return set(_SIDELINE.findall(path.lower()))
+
+
 @dataclass(frozen=True)
 class Needs:
     top: str
@@ -68,7 +73,7 @@ class Index:
 
     def ranked(self, paths: Iterable[str], near: str, name: str = "") -> list[str]:
         def rank(path: str) -> tuple[object, ...]:
-            sidelined = set(_SIDELINE.findall(path.lower())) - set(_SIDELINE.findall(near.lower()))
+            sidelined = sideline_words(path) - sideline_words(near)
             shared = posixpath.commonprefix([path.split("/")[:-1], near.split("/")[:-1]])
             misnamed = posixpath.splitext(posixpath.basename(path))[0] not in (name, f"{name}_pkg")
             return (

@@ -12,7 +12,7 @@ _DECLARATION = re.compile(
 )
 # The end of another word, or a use such as a generic interface port. Checked apart, as that is much faster.
 _NOT_DECLARING = re.compile(r"(?:[\w$`](?<!macro)|\b(?:virtual|extern)\s+|[(,]\s*)\Z")
-_INSTANTIATED = re.compile(rf"(?<![\w$.`])(\w++)(?=\s*+#|\s++\w++\s*+(?:\[[^\]\n]*\]\s*)?\(|\.\w++\s++\w)")
+_INSTANTIATED = re.compile(r"(?<![\w$.`])(\w++)(?=\s*+#|\s++\w++\s*+(?:\[[^\]\n]*\]\s*)?\(|\.\w++\s++\w)")
 _SCOPE = re.compile(r"(?<![\w$])(\w++)\s*+::\s*(\w*)")
 _INCLUDE = re.compile(r'`include\s*"([^"\n]+)"')
 _DEFINE = re.compile(rf"`define\s+({NAME})")

@@ -34,6 +34,7 @@ class Port:
     name: str
     direction: str  # input, output, inout or interface
     width: int  # 0 if it cannot be told
+    is_array: bool = False
 
 
 class References:
@@ -129,7 +130,12 @@ def top_ports(parsed: Parsed) -> list[Port]:
     return [
         Port(port.name, "interface", 0)
         if isinstance(port, ast.InterfacePortSymbol)
-        else Port(port.name, _DIRECTIONS.get(port.direction, "inout"), port.type.bitstreamWidth)
+        else Port(
+            port.name,
+            _DIRECTIONS.get(port.direction, "inout"),
+            port.type.bitstreamWidth,
+            port.type.isUnpackedArray,
+        )
         for top in parsed.root.topInstances
         for port in top.body.portList
         if port.name

@@ -13,6 +13,7 @@ from simbench.hdl.text import NAME, code_of, mentions, tokens
 _MOST_TRIED = 25
 _DECLARED = re.compile(rf"`define\s+({NAME})|({NAME})\s*(?:\[[^=;]*\]\s*)?(?:=(?!=)|[;,]|$)")
 _ENCLOSING = re.compile(rf"`define\s+({NAME})|\bfunction\b[^(;]*?({NAME})\s*[(;]")
+_NO_PORTS = re.compile(rf"module\s+{NAME}\s*(?:\(\s*\)\s*)?;")
 
 _Node = tuple[str, str]  # a file, and a module in it or "" for the rest of the file
 
@@ -142,3 +143,13 @@ class _Graph:
             if unit.kind == "module"
         )
         return [node for node in modules if parts & self.below(node)]
+
+
+def root_modules(index: Index) -> list[str]:
+    """The modules with ports that no other such module instantiates."""
+    units = [
+        unit for each in index.outlines.values() for unit in each.units.values() if unit.kind == "module"
+    ]
+    with_ports = [unit for unit in units if not _NO_PORTS.match(unit.code)]
+    used = {name for unit in with_ports for name in unit.instantiated}
+    return sorted({unit.name for unit in with_ports} - used)

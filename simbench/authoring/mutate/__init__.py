@@ -1,0 +1,1 @@
+"""`simbench mutate`: grade a testbench by the wrong designs that it catches."""
