@@ -91,6 +91,70 @@ class Rejection:
 
 
 @dataclass(frozen=True)
+class Testbench:
+    __test__ = False
+
+    path: str
+    files: Mapping[str, str]  # the testbench and all that it imports, by path under testbenches/
+    packages: tuple[str, ...]  # the installed top-level modules that these import
+
+
+@dataclass(frozen=True)
+class Limits:
+    cpu_seconds: float = 60  # for the simulation
+    check_cpu_seconds: float = 30  # for the preprocessor, and for pyslang
+    build_cpu_seconds: float = 600  # for each build command
+    wall_factor: float = 30  # a step's wall limit is this many times its CPU limit
+    memory_mb: int = 4096
+    disk_mb: int = 1024
+    output_mb: int = 32
+    processes: int = 64
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that is needed to check, build and simulate one design, on any machine."""
+
+    design: Design
+    original: Design
+    survey: Mapping[str, Any] | None  # what pyslang found in `original`, once that is known
+    simulator: Simulator
+    testbench: Testbench
+    fail_to_pass: tuple[str, ...]
+    pass_to_pass: tuple[str, ...]  # with no test listed at all, every test runs
+    seed: int
+    limits: Limits
+    plain: bool = False  # build as cocotb-test does by itself
+    optimize: bool = False
+    expose_internals: bool = False
+    waves: bool = False
+    policy: bool = True
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a job."""
+
+    verdict: Verdict
+    stage: Stage
+    detail: str
+    tests: Mapping[str, str] = field(default_factory=dict)
+    log: str = field(default="", repr=False)
+    failed_at_ns: float | None = None
+    waveform: str = field(default="", repr=False)
+    survey: Mapping[str, Any] | None = field(default=None, repr=False)
+    repeatable: bool = True  # false when the machine had a say, as with the wall limit
+    sandbox: str | None = None
+    isolation: str | None = None
+    toolchain: str | None = None
+    cached: bool = False
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "verdict": Verdict(stored["verdict"]), "stage": Stage(stored["stage"])})
+
+
+@dataclass(frozen=True)
 class Prediction:
     instance_id: str
     patch: Patch
@@ -128,15 +192,18 @@ class Result:
     judge: Judgement | None = None
     simulator: str | None = None
     sandbox: str | None = None
+    isolation: str | None = None
     toolchain: str | None = None
     seed: int | None = None
     seconds: float = 0.0
     cached: bool = False
     control: bool = False
     closed_book: bool = True
+    cut_off: bool = False
     failed_at_ns: float | None = None  # simulation time of the failure that `detail` names
     artifacts: str | None = None  # the folder of the reply, diff and log, relative to the results
     # Too long for a row; written to the artifacts folder.
+    reply: str = field(default="", repr=False, metadata={"file": "reply.txt"})
     diff: str = field(default="", repr=False, metadata={"file": "applied.diff"})
     log: str = field(default="", repr=False, metadata={"file": "log.txt"})
     waveform: str = field(default="", repr=False, metadata={"file": "waves.vcd"})

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from simbench.model import Design, Edit, InputError, Patch
-from simbench.suite.manifest import Evidence, GitOrigin, Manifest, read_toml
+from simbench.cache import is_filled
+from simbench.model import Design, Edit, InputError, Patch, Testbench
+from simbench.suite.manifest import Evidence, GitOrigin, Manifest, WheelOrigin, read_toml
 from simbench.suite.reference import hunks, named_hunks
-from simbench.suite.testbench import Testbench, load_testbench
+from simbench.suite.testbench import load_testbench
 from simbench.suite.trees import FolderTree, Tree
-from simbench.suite.wheels import unpacked_wheel
+from simbench.suite.wheels import unpacked_wheel, wheel_folder
 
 _HEADER_SUFFIXES = (".svh", ".vh", ".h", ".inc", ".svi")
 _DESCRIBED = (
@@ -36,6 +37,11 @@ class Instance:
     @property
     def origin(self) -> str:
         return self.manifest.origin.kind if self.manifest.origin else "local"
+
+    @property
+    def is_downloaded(self) -> bool:
+        origin = self.manifest.origin
+        return not isinstance(origin, WheelOrigin) or is_filled(wheel_folder(origin.package, origin.buggy))
 
     @property
     def seed(self) -> int:

@@ -122,6 +122,7 @@ class Manifest(Table):
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] = ()
     optimize: bool = False
+    expose_internals: bool = False
     cpu_seconds: Annotated[float, Field(gt=0)] | None = None
     example: bool = False
     fixed_on: datetime.date | None = None

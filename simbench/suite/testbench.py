@@ -2,20 +2,10 @@
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
-from simbench.model import InputError
-
-
-@dataclass(frozen=True)
-class Testbench:
-    __test__ = False
-
-    path: str
-    files: Mapping[str, str]  # by path under testbenches/
-    packages: tuple[str, ...]  # the installed top-level modules that these import
+from simbench.model import InputError, Testbench
 
 
 def load_testbench(root: Path, path: str) -> Testbench:
@@ -31,7 +21,9 @@ def load_testbench(root: Path, path: str) -> Testbench:
             continue
         source = file.read_bytes()
         files[name] = source.decode("utf-8", "surrogateescape")
-        pending += [init for folder in Path(name).parents if (init := root / folder / "__init__.py").is_file()]
+        pending += [
+            init for folder in Path(name).parents if (init := root / folder / "__init__.py").is_file()
+        ]
         for level, parts in _imports(source, file):
             bases = [file.parents[level - 1]] if level else search
             found = [each for base in bases for each in _modules(base, parts) if each.is_relative_to(root)]

@@ -1,0 +1,148 @@
+"""What scoring and validation share: the evaluator, first-use downloads, and failures without tracebacks."""
+
+import contextlib
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+from xdist.scheduler import WorkStealingScheduling
+
+from simbench.evaluate import Evaluator, Settings
+from simbench.model import SimbenchError, Simulator
+from simbench.plugin.options import read_options
+from simbench.suite import Instance
+
+
+class Failure(Exception):  # noqa: N818
+    """Its text is the whole report."""
+
+
+@contextlib.contextmanager
+def as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except SimbenchError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+class SimbenchItem(pytest.Item):
+    """Works in `setup`, so that a fault there is a pytest error, and passes or fails in `runtest`."""
+
+    def __init__(self, *, run: "Run", **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.run = run
+        self.ahead: Future[Any] | None = None
+
+    def work(self) -> Any:
+        """The slow part, which may run in another thread."""
+        raise NotImplementedError
+
+    def finished_work(self) -> Any:
+        ahead, self.ahead = self.ahead, None
+        return ahead.result() if ahead else self.work()
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class Run:
+    """A plugin object; one lives in each pytest process."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.is_worker = hasattr(config, "workerinput")
+        self.options = options = read_options(config)
+        self.out: Path = options["out"] or config.invocation_params.dir / "simbench-out"
+        self.settings = Settings(
+            simulator=options["sim"],
+            sandbox=options["sandbox"] or "auto",
+            toolchain=options["toolchain"] or "pinned",
+            fresh=bool(options["fresh"]),
+            plain=options["build"] == "plain",
+            repair=not options["no_repair"],
+            waves=bool(options["waves"]),
+            cpu_seconds=options["cpu_seconds"],
+        )
+        self._prepared = False
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        executor = None
+        if self.options["cluster"]:
+            from simbench.cluster import ClusterExecutor
+
+            executor = ClusterExecutor(self.options["cluster"], self.settings)
+        evaluator = Evaluator(self.settings, executor)
+        self.config.add_cleanup(evaluator.executor.close)
+        return evaluator
+
+    def needs(self, node_ids: list[str]) -> Iterable[tuple[Instance, Simulator | None]]:
+        """What the selected items will use."""
+        raise NotImplementedError
+
+    def selected(self, node_ids: list[str]) -> None:
+        """Called once, in the main process, before any item runs: downloads can show progress here."""
+        for instance, simulator in dict.fromkeys(self.needs(node_ids)):
+            # Each item that this fails for reports it as its own error.
+            with contextlib.suppress(SimbenchError, OSError):
+                self._fetch(instance)
+                if simulator:
+                    self.evaluator.executor.prepare(simulator)
+
+    def _fetch(self, instance: Instance) -> None:
+        terminal = self.config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and not instance.is_downloaded:
+            terminal.write_line(f"simbench: downloading the sources of {instance.id}")
+        _ = instance.design
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        if not self.is_worker:
+            with as_usage_error():
+                _ = self.evaluator
+
+    def pytest_report_header(self) -> str:
+        return f"simbench: {self.evaluator.executor.summary}"
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        # Items differ a hundredfold in length, so xdist's large fixed batches leave workers idle.
+        return WorkStealingScheduling(config, log) if config.getoption("dist") == "load" else None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        if not self._prepared:
+            self._prepared = True
+            self.selected(ids)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if self.is_worker or not session.items or self.config.getoption("collectonly"):
+            return (yield)
+        self.selected([item.nodeid for item in session.items])
+        if self.evaluator.executor.width == 1:
+            return (yield)
+        # pytest takes items one by one, so they are started ahead to keep a cluster busy.
+        pool = ThreadPoolExecutor(self.evaluator.executor.width)
+        for item in session.items:
+            if isinstance(item, SimbenchItem):
+                item.ahead = pool.submit(item.work)
+        try:
+            return (yield)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.when == "setup" and call.excinfo and isinstance(call.excinfo.value, Failure):
+            report.longrepr = str(call.excinfo.value)
+        return report

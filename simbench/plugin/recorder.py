@@ -1,0 +1,99 @@
+"""In the main pytest process: one row for each selected prediction, whatever happens to its worker."""
+
+import contextlib
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from _pytest.mark.expression import Expression
+
+from simbench.evaluate import unscored
+from simbench.model import Prediction, Result
+from simbench.plugin.plan import item_name
+from simbench.report.folder import ResultsWriter
+from simbench.report.summary import summarise
+from simbench.report.terminal import summary_lines
+
+if TYPE_CHECKING:
+    from simbench.plugin.scoring import Scoring
+
+ROW = "simbench_row"
+
+
+class Recorder:
+    def __init__(self, run: "Scoring", selected: dict[str, Prediction]) -> None:
+        self._run = run
+        self._selected = selected
+        self._writer = ResultsWriter(run.out)
+        self._results: dict[str, Result] = {}
+        self._lines: list[str] = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.nodeid in self._results or report.nodeid not in self._selected:
+            return
+        if row := vars(report).pop(ROW, None):
+            result = Result.from_row(row)
+        elif report.failed:  # a dead worker's report, or an exception inside simbench
+            cause = report.longreprtext.strip().rpartition("\n")[2]
+            result = unscored(self._selected[report.nodeid], f"not scored: {cause}")
+        else:
+            return
+        self._results[report.nodeid] = result
+        with contextlib.suppress(OSError):  # a full disk is reported once, when the whole file is written
+            self._writer.add(result)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        results = [
+            self._results.get(node_id) or unscored(prediction, "not scored: the run was stopped first")
+            for node_id, prediction in self._selected.items()
+        ]
+        summary = summarise(results, self._selected_instances())
+        self._lines = [*summary_lines(summary), *self._changes()]
+        try:
+            self._writer.finish(results, summary)
+        except OSError as error:
+            self._lines.append(f"error: cannot write the results to {self._run.out}: {error}")
+            session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
+            return
+        earlier = f" (the run before is now in {self._writer.earlier})" if self._writer.earlier else ""
+        self._lines.append(f"results: {self._run.out}{earlier}")
+
+    def _selected_instances(self) -> list[dict[str, Any]]:
+        """An instance that no model answered still counts, unless -k would have left its item out."""
+        suite, keyword = self._run.suite, self._run.config.getoption("keyword").strip()
+        names = set(suite)
+        if keyword:
+            matches = Expression.compile(keyword).evaluate
+            askers = {replace(each, instance_id="", patch="") for each in self._selected.values()}
+            items = {
+                item_name(replace(each, instance_id=name)).lower(): name for each in askers for name in suite
+            }
+            names = {each.instance_id for each in self._selected.values()}
+            for item, name in items.items():
+                if matches(lambda word, item=item, **_: word.lower() in item):  # type: ignore[misc]
+                    names.add(name)
+        return [
+            instance.describe() | {"simulated": self._run.evaluator.simulator_for(instance) is not None}
+            for name, instance in suite.items()
+            if name in names
+        ]
+
+    def _changes(self) -> list[str]:
+        baseline = self._run.plan.baseline
+        if baseline is None:
+            return []
+        now = {item_name(result): result.verdict for result in self._results.values()}
+        changed = [
+            f"  {name}: {baseline[name]} -> {verdict}"
+            for name, verdict in sorted(now.items())
+            if baseline.get(name, verdict) is not verdict
+        ]
+        compared = now.keys() & baseline.keys()
+        counts = f"{len(now) - len(compared)} are new, {len(baseline) - len(compared)} were not scored again"
+        return [f"baseline: {len(changed)} of {len(compared)} verdicts changed; {counts}", *changed, ""]
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        terminalreporter.section("simbench")
+        for line in self._lines:
+            terminalreporter.write_line(line)

@@ -1,0 +1,145 @@
+"""`pytest --patches`: one item for each prediction."""
+
+import pickle
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from simbench.evaluate import unscored
+from simbench.model import Prediction, Result, SimbenchError, Simulator, Verdict
+from simbench.plugin.common import Failure, Run, SimbenchItem, as_usage_error
+from simbench.plugin.plan import Plan, is_reference, item_name, make_plan
+from simbench.plugin.recorder import ROW, Recorder
+from simbench.report.folder import ARTIFACT_FILES, save_artifacts
+from simbench.report.terminal import printable
+from simbench.suite import Instance, load_suite
+
+_ROOT = "predictions"
+
+
+def configure_scoring(config: pytest.Config) -> None:
+    with as_usage_error():
+        config.pluginmanager.register(Scoring(config))
+
+
+class Scoring(Run):
+    def __init__(self, config: pytest.Config) -> None:
+        super().__init__(config)
+        self.suite = load_suite(self.options["suite"])
+        self.recorder: Recorder | None = None
+        if self.is_worker:
+            self.plan: Plan = pickle.loads(config.workerinput["simbench_plan"])  # type: ignore[attr-defined]
+        else:
+            patches, here = config.getoption("simbench_patches"), config.invocation_params.dir
+            self.plan = make_plan(patches, here, self.suite, self.options["baseline"])
+
+    def by_node_id(self, node_ids: list[str]) -> dict[str, Prediction]:
+        wanted = set(node_ids)
+        everything = ((f"{_ROOT}::{item_name(each)}", each) for each in self.plan.predictions)
+        return {node_id: each for node_id, each in everything if node_id in wanted}
+
+    def needs(self, node_ids: list[str]) -> Iterable[tuple[Instance, Simulator | None]]:
+        for name in {each.instance_id: 0 for each in self.by_node_id(node_ids).values() if each.task != 1}:
+            yield self.suite[name], self.evaluator.simulator_for(self.suite[name])
+
+    def selected(self, node_ids: list[str]) -> None:
+        with as_usage_error():
+            self.recorder = Recorder(self, self.by_node_id(node_ids))
+        self.config.pluginmanager.register(self.recorder)
+        super().selected(node_ids)
+
+    def score(self, index: int, prediction: Prediction) -> Result:
+        instance = self.suite[prediction.instance_id]
+        try:
+            if is_reference(prediction):
+                prediction = replace(prediction, patch=instance.reference or "")
+            result = self.evaluator.score(instance, prediction)
+            return save_artifacts(self.out, index, result)
+        except (SimbenchError, OSError) as error:
+            return unscored(prediction, str(error))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        # Workers get what was read here, so that they agree even if the file changes or is a pipe.
+        node.workerinput["simbench_plan"] = pickle.dumps(self.plan)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> bool | None:
+        if self.config.pluginmanager.has_plugin("dsession"):
+            return None
+        here, hook = self.config.invocation_params.dir, self.config.hook
+        root = Predictions.from_parent(session, name=_ROOT, nodeid=_ROOT, path=here, run=self)
+        session.items = list(session.genitems(root))
+        hook.pytest_collection_modifyitems(session=session, config=self.config, items=session.items)
+        session.testscollected = len(session.items)
+        hook.pytest_collection_finish(session=session)
+        return True
+
+    @pytest.hookimpl(wrapper=True, specname="pytest_runtest_makereport")
+    def pytest_attach_row(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, PredictionItem) and item.row:
+            setattr(report, ROW, item.row)  # only JSON primitives travel from a worker
+            item.row = None
+        return report
+
+
+class Predictions(pytest.Collector):
+    def __init__(self, *, run: Scoring, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.run = run
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for index, prediction in enumerate(self.run.plan.predictions):
+            yield PredictionItem.from_parent(self, name=item_name(prediction), run=self.run, index=index)
+
+
+class PredictionItem(SimbenchItem):
+    run: Scoring
+
+    def __init__(self, *, index: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.index = index
+        self.row: dict[str, Any] | None = None
+        self.failure = ""
+
+    def work(self) -> tuple[Result, str]:
+        result = self.run.score(self.index, self.run.plan.predictions[self.index])
+        return Result.from_row(result.to_row()), self._describe(result)
+
+    def setup(self) -> None:
+        result, description = self.finished_work()
+        self.row = result.to_row()
+        baseline, instance = self.run.plan.baseline, self.run.suite[result.instance_id]
+        if result.verdict is Verdict.ERROR:
+            raise Failure(description)
+        if baseline is not None:
+            if (earlier := baseline.get(self.name, result.verdict)) is not result.verdict:
+                self.failure = f"changed from {earlier} to {description}"
+        elif (
+            result.task != 1
+            and instance.manifest.testbench
+            and not self.run.evaluator.simulator_for(instance)
+        ):
+            pytest.skip(f"{instance.id} does not run on {self.run.settings.simulator}")
+        elif result.verdict is not (Verdict.NO_PATCH if result.control else Verdict.RESOLVED):
+            self.failure = description
+
+    def runtest(self) -> None:
+        if self.failure:
+            raise Failure(self.failure)
+
+    def _describe(self, result: Result) -> str:
+        lines = [f"{result.verdict}: {printable(result.detail)}", f"stage: {result.stage}"]
+        if result.simulator:
+            lines[-1] += f" ({result.simulator}, seed {result.seed})"
+        if result.verdict in (Verdict.UNRESOLVED, Verdict.REGRESSED):
+            lines += [f"  {status:8} {name}" for name, status in result.tests.items()]
+        if result.verdict is Verdict.APPLY_FAILED:
+            lines += [f"  {printable(line)[:200]}" for line in result.log.splitlines()[:20]]
+        for field in ("log", "diff", "waveform"):
+            if result.artifacts and getattr(result, field):
+                lines.append(f"{field}: {self.run.out / result.artifacts / ARTIFACT_FILES[field]}")
+        return "\n".join(lines)

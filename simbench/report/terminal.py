@@ -1,0 +1,30 @@
+"""The table that ends a run."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """A model's text, unable to move the cursor or break a line."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
+    for rates in summary["models"]:
+        book = "" if rates["closed_book"] else ", not closed-book"
+        yield printable(f"{rates['model']} (method {rates['method']}, task {rates['task']}{book})")
+        for label, value in _rows(rates):
+            yield f"  {label:<18} {value}"
+        yield ""
+
+
+def _rows(rates: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    if rates["instances"]:
+        yield "strict rate", f"{rates['strict_rate']:.1%} of {rates['instances']} instances"
+    if rates["submitted"]:
+        share = f"{rates['submitted_rate']:.1%} ({rates['resolved']} of {rates['submitted']})"
+        yield "of submitted", f"{share}, {rates['resolved_with_repairs']} needed a repair"
+    if rates["examples_submitted"]:
+        share = f"{rates['examples_resolved']} of {rates['examples_submitted']} resolved"
+        yield "examples, apart", f"{share}, {rates['examples_with_repairs']} needed a repair"
+    yield from rates["verdicts"].items()

@@ -1,0 +1,1 @@
+"""Building and running a design under Icarus or Verilator, and grading the run."""

@@ -1,0 +1,117 @@
+"""The part of a Verilator simulation that is the same for every design, built once for each toolchain.
+
+`simulate` is Verilator's runtime with cocotb's main loop. It loads the design from `libdesign.so`,
+which therefore links against nothing.
+"""
+
+import hashlib
+import importlib.metadata
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from simbench.cache import cache_dir, fill_once
+from simbench.model import SimbenchError
+from simbench.toolchain import Toolchain
+
+LIBRARY = "libdesign.so"
+PROGRAM = "simulate"
+HEADER = "precompiled.h"
+
+_RUNTIME_SOURCES = ("", "_dpi", "_vpi", "_threads", "_timing", "_random", "_probdist")
+
+# cocotb's main loop is written against a class Vtop; this one forwards to whichever design is loaded.
+_VTOP = """
+#include <cstdint>
+struct Vtop {
+    void* design;
+    explicit Vtop(const char* name);
+    ~Vtop();
+    void eval_step();
+    void eval_end_step();
+    bool eventsPending();
+    uint64_t nextTimeSlot();
+    void final();
+};
+"""
+_PLACEHOLDER = _VTOP.replace("Vtop", "Vdesign")
+FORWARDING = """
+#define DESIGN static_cast<Vdesign*>(design)
+Vtop::Vtop(const char* name) : design{new Vdesign{name}} {}
+Vtop::~Vtop() { delete DESIGN; }
+void Vtop::eval_step() { DESIGN->eval_step(); }
+void Vtop::eval_end_step() { DESIGN->eval_end_step(); }
+bool Vtop::eventsPending() { return DESIGN->eventsPending(); }
+uint64_t Vtop::nextTimeSlot() { return DESIGN->nextTimeSlot(); }
+void Vtop::final() { DESIGN->final(); }
+"""
+
+
+def compiler(toolchain: Toolchain, runtime: Path) -> list[str]:
+    include = f"{toolchain.home}/include"
+    return [
+        *(toolchain.cxx, "-std=gnu++17", "-fcoroutines", "-faligned-new", "-fPIC", "-w", "-pipe"),
+        *("-fcf-protection=none", "-fno-stack-protector", "-DVERILATOR=1", "-DVM_VPI=1"),
+        *(f"-I{include}", f"-I{include}/vltstd", f"-I{runtime}"),
+    ]
+
+
+def cocotb_folder() -> Path:
+    return Path(str(importlib.metadata.distribution("cocotb").locate_file("cocotb")))
+
+
+def runtime_folder(toolchain: Toolchain) -> Path:
+    recipe = (toolchain, importlib.metadata.version("cocotb"), Path(__file__).read_text())
+    return cache_dir() / "runtime" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+
+
+def cached_runtime(toolchain: Toolchain) -> Path:
+    return fill_once(runtime_folder(toolchain), lambda folder: build_runtime(toolchain, folder))
+
+
+def build_runtime(toolchain: Toolchain, folder: Path) -> None:
+    print("simbench: compiling Verilator's runtime, once", file=sys.stderr)
+    cxx = compiler(toolchain, folder)
+
+    def run(command: list[str]) -> None:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SimbenchError(f"cannot build Verilator's runtime: {' '.join(done.stderr.split())[-500:]}")
+
+    (folder / "Vtop.h").write_text(_VTOP)
+    (folder / HEADER).write_text('#include "verilated.h"\n#include "verilated_dpi.h"\n#include "Vtop.h"\n')
+    sources = [Path(toolchain.home, "include", f"verilated{name}.cpp") for name in _RUNTIME_SOURCES]
+    sources.append(cocotb_folder() / "share/lib/verilator/verilator.cpp")
+    commands = [[*cxx, "-O1", "-c", str(source)] for source in sources]
+    commands.append([*cxx, "-O0", "-x", "c++-header", HEADER, "-o", f"{HEADER}.gch"])
+    # The program is linked against a placeholder, whose place a real design's library takes.
+    (folder / "placeholder.cpp").write_text(_VTOP + _PLACEHOLDER + FORWARDING)
+    commands.append([*cxx, "-shared", "placeholder.cpp", "-o", LIBRARY])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(run, commands))
+    objects = [f"{source.stem}.o" for source in sources]
+    libraries = [
+        "-L.",
+        "-ldesign",
+        f"-L{cocotb_folder() / 'libs'}",
+        "-lcocotbvpi_verilator",
+        "-lm",
+        "-ldl",
+        "-lrt",
+    ]
+    run(
+        [
+            *cxx,
+            "-rdynamic",
+            "-pthread",
+            "-Wl,--no-as-needed,--allow-shlib-undefined",
+            *objects,
+            *libraries,
+            "-o",
+            PROGRAM,
+        ]
+    )
+    for temporary in (*objects, LIBRARY):
+        (folder / temporary).unlink()

@@ -1,0 +1,82 @@
+"""Verilator, built either as cocotb-test does it or against the prebuilt runtime."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+import cocotb_test.simulator
+
+from simbench.model import Job
+from simbench.sim import runtime
+from simbench.sim.backend import TIMESCALE, Backend, Folders
+from simbench.sim.preprocess import VERILATOR_LANGUAGE_FLAGS, verilator_program
+from simbench.toolchain import Toolchain
+
+_SEMANTICS = (
+    *VERILATOR_LANGUAGE_FLAGS,
+    *("--x-assign", "unique", "--x-initial", "unique"),
+    # A broken `unique` or `priority` is a warning in the standard and in Icarus.
+    *("--assert", "--no-assert-case"),
+)
+_NEVER_STOP_FOR_ERRORS = f"+verilator+error+limit+{2**30}"
+
+
+class PlainVerilator(Backend):
+    """cocotb-test's own commands: every signal public, and make."""
+
+    def __init__(self, job: Job, toolchain: Toolchain, runtime: str, folders: Folders) -> None:
+        super().__init__(job, toolchain, runtime, folders)
+        self.env |= {"VERILATOR_ROOT": toolchain.home, "COCOTB_TRUST_INERTIAL_WRITES": "1"}
+
+    def _launcher(self) -> cocotb_test.simulator.Verilator:
+        random_start = ["+verilator+rand+reset+2", f"+verilator+seed+{self.job.seed}"]
+        tracing = ["--trace"] if self.job.waves else []
+        return self._configured(
+            cocotb_test.simulator.Verilator,
+            compile_args=[*_SEMANTICS, *tracing],
+            plus_args=[*random_start, _NEVER_STOP_FOR_ERRORS],
+        )
+
+    def build_commands(self) -> Iterator[list[str]]:
+        with mock.patch.dict(os.environ, PATH=self.toolchain.bin):
+            (_perl, _script, *arguments), make, _ = self.launcher.build_command()
+        yield [verilator_program(self.toolchain), *arguments]
+        yield make
+
+    def run_command(self) -> list[str]:
+        tracing = ["--trace", "--trace-file", str(self.folders.waveform)] if self.job.waves else []
+        return [str(self.folders.build / self.job.design.top), *self.launcher.plus_args, *tracing]
+
+
+class TunedVerilator(PlainVerilator):
+    """One translation unit, a precompiled header, no make, and only the top's ports public."""
+
+    def build_commands(self) -> Iterator[list[str]]:
+        build, design, launcher = self.folders.build, self.job.design, self.launcher
+        ports = build / "ports.vlt"
+        ports.write_text(f'`verilator_config\npublic_flat_rw -module "{design.top}" -port "*"\n')
+        yield [
+            *(verilator_program(self.toolchain), "--cc", "--vpi", "--quiet", "--no-decoration", *_SEMANTICS),
+            *("-Mdir", str(build), "--prefix", "Vdesign", "--top-module", design.top),
+            *("--timescale", TIMESCALE, "--output-split", "0", "--no-skip-identical", "-DCOCOTB_SIM=1"),
+            *launcher.get_define_commands(launcher.defines),
+            *launcher.get_include_commands(launcher.includes),
+            *launcher.get_parameter_commands(launcher.parameters),
+            "--public-flat-rw" if self.job.expose_internals else str(ports),
+            *design.sources,
+        ]
+        parts = [self.runtime / runtime.HEADER, *sorted(build.glob("Vdesign*.cpp"))]
+        unit = build / "unit.cpp"
+        unit.write_text("".join(f'#include "{part.name}"\n' for part in parts) + runtime.FORWARDING)
+        yield [
+            *runtime.compiler(self.toolchain, self.runtime),
+            "-O1" if self.job.optimize else "-O0",
+            *("-shared", "-nodefaultlibs", "-fno-use-linker-plugin", str(unit)),
+            *("-o", str(build / runtime.LIBRARY)),
+        ]
+
+    def run_command(self) -> list[str]:
+        folders = [self.folders.build, Path(self.launcher.lib_dir), self.env.get("LD_LIBRARY_PATH")]
+        self.env["LD_LIBRARY_PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
+        return [str(self.runtime / runtime.PROGRAM), *self.launcher.plus_args]

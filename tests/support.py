@@ -1,0 +1,63 @@
+"""Helpers that tests share: small suites to change, and simbench run as a user runs it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from simbench.sim.backend import write_files
+from simbench.sim.preprocess import preprocess_command
+from simbench.toolchain import find_toolchain
+
+REPO = Path(__file__).resolve().parents[1]
+SIMULATORS = ("icarus", "verilator")
+
+
+def copy_examples(folder, *names):
+    """A suite of its own in `folder`, with the named example designs (default: both)."""
+    for name in names or ("example-fifo", "example-uart-rx"):
+        shutil.copytree(REPO / "designs" / name, folder / "designs" / name)
+    for name in ("common", "examples"):
+        shutil.copytree(REPO / "testbenches" / name, folder / "testbenches" / name)
+    return folder
+
+
+def replace_in(path, old, new):
+    text = path.read_text()
+    assert old in text, f"{old!r} is not in {path}"
+    path.write_text(text.replace(old, new))
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def run_program(argv, cwd, env=None):
+    ambient = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment = ambient | {"COLUMNS": "200"} | {name: str(value) for name, value in (env or {}).items()}
+    return subprocess.run(list(map(str, argv)), cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def run_pytest(cwd, *arguments, env=None):
+    return run_program([sys.executable, "-m", "pytest", *arguments], cwd, env)
+
+
+def run_simbench(cwd, *arguments, env=None):
+    return run_program([Path(sys.executable).with_name("simbench"), *arguments], cwd, env)
+
+
+def expand(design, simulator, folder):
+    """The real preprocessor's text (None if it fails) and its messages."""
+    write_files(folder, design.files)
+    toolchain = find_toolchain(simulator, "pinned")
+    env = os.environ | {"VERILATOR_ROOT": toolchain.home}
+    done = subprocess.run(preprocess_command(design, toolchain), cwd=folder, env=env, capture_output=True)
+    text = None if done.returncode else done.stdout.decode("utf-8", "surrogateescape")
+    return text, done.stderr.decode(errors="replace")
