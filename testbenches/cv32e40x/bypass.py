@@ -1,0 +1,99 @@
+"""The CV32E40X hazard unit: CSR stalls exhaustively, and register hazards at random."""
+
+import itertools
+import random
+
+import cocotb
+
+from common.signals import drive, expect, settle
+
+DECODE_KINDS = ("plain", "csr", "mret", "table_jump", "jalr", "pointer")
+LATER_KINDS = {
+    "plain": (),
+    "csr": ("csr",),
+    "mret": ("system", "mret"),
+    "pointer": ("pointer",),
+    "table jump": ("table_jump",),
+    "other system instruction": ("system",),
+    "suppressed mret": ("mret",),
+}
+LATER_FLAGS = ("csr", "system", "mret", "pointer", "table_jump", "load")
+READS_CSRS = ("csr", "mret", "table_jump")
+FROM_FILE, FROM_EXECUTE, FROM_WRITEBACK = range(3)
+
+
+def clear(dut):
+    drive(dut, id_valid=0, id_reads=0, id_rs1=0, id_rs2=0, wb_ready=1)
+    set_decode(dut, "plain", 0)
+    for stage in ("ex", "wb"):
+        set_later(dut, stage, "plain", 0)
+        drive(dut, **{f"{stage}_rd": 0, f"{stage}_writes": 0})
+
+
+def set_decode(dut, kind, valid):
+    drive(dut, id_valid=valid, **{f"id_{flag}": flag == kind for flag in DECODE_KINDS[1:]})
+
+
+def set_later(dut, stage, kind, valid):
+    flags = {f"{stage}_{flag}": flag in LATER_KINDS[kind] for flag in LATER_FLAGS}
+    drive(dut, **flags, **{f"{stage}_valid": valid})
+
+
+async def check_csr_stalls(dut, behind_pointer):
+    """Every filling of the pipeline in which a pointer is, or is not, the only writer of a CSR."""
+    clear(dut)
+    fillings = list(itertools.product(LATER_KINDS, (0, 1)))
+    for decode, valid in (*itertools.product(DECODE_KINDS, [1]), ("csr", 0), ("mret", 0)):
+        set_decode(dut, decode, valid)
+        for execute in fillings:
+            set_later(dut, "ex", *execute)
+            for writeback in fillings:
+                writers = {kind for kind, live in (execute, writeback) if live} & {"csr", "mret", "pointer"}
+                wanted = bool(valid and decode in READS_CSRS and writers)
+                if (wanted and writers == {"pointer"}) != behind_pointer:
+                    continue
+                if behind_pointer and decode == "table_jump":
+                    continue  # a pointer leaves jvt alone, so either answer is safe
+                set_later(dut, "wb", *writeback)
+                await settle()
+                context = f"(kind, valid) in ID {decode, valid}, EX {execute}, WB {writeback}"
+                expect(dut.csr_stall, int(wanted), context)
+
+
+@cocotb.test()
+async def csr_readers_wait_for_a_clic_pointer(dut):
+    await check_csr_stalls(dut, behind_pointer=True)
+
+
+@cocotb.test()
+async def other_csr_stalls_are_exact(dut):
+    await check_csr_stalls(dut, behind_pointer=False)
+
+
+@cocotb.test()
+async def register_hazards_match_the_model(dut):
+    clear(dut)
+    flags = ("id_jalr", "id_pointer", "ex_load", "wb_load", "wb_ready")
+    mostly_set = ("id_valid", "ex_valid", "wb_valid", "ex_writes", "wb_writes")
+    for _ in range(250):
+        inputs = {name: random.getrandbits(1) for name in flags}
+        inputs |= {name: int(random.random() < 0.8) for name in mostly_set}
+        pool = (0, *random.sample(range(1, 32), 2))
+        inputs |= {name: random.choice(pool) for name in ("id_rs1", "id_rs2", "ex_rd", "wb_rd")}
+        inputs["id_reads"] = reads = random.getrandbits(2)
+        drive(dut, **inputs)
+        await settle()
+        ex, wb = (
+            {inputs[f"{stage}_rd"]} - {0} if inputs[f"{stage}_valid"] and inputs[f"{stage}_writes"] else set()
+            for stage in ("ex", "wb")
+        )
+        sources = [inputs["id_rs1"] * (reads & 1), inputs["id_rs2"] * (reads >> 1)]
+        for port, source in zip((dut.forward_a, dut.forward_b), sources, strict=True):
+            wanted = FROM_EXECUTE if source in ex else FROM_WRITEBACK if source in wb else FROM_FILE
+            expect(port, wanted, str(inputs))
+        late = (ex if inputs["ex_load"] else set()) | (set() if inputs["wb_ready"] else wb)
+        expect(dut.load_stall, int(not late.isdisjoint(sources)), str(inputs))
+        late_for_jalr = ex | (wb if inputs["wb_load"] else set())
+        jumping = inputs["id_valid"] and inputs["id_jalr"]
+        expect(dut.jalr_stall, int(jumping and inputs["id_rs1"] in late_for_jalr), str(inputs))
+        expect(dut.suppress_writes, inputs["id_pointer"], str(inputs))

@@ -1,0 +1,42 @@
+// The hazard unit, with the pipeline fields that it looks at on plain ports.
+module bypass_top import cv32e40x_pkg::*; (
+  input  logic id_valid, id_csr, id_mret, id_table_jump, id_jalr, id_pointer,
+  input  logic [1:0] id_reads,
+  input  logic [4:0] id_rs1, id_rs2, ex_rd, wb_rd,
+  input  logic ex_valid, ex_csr, ex_system, ex_mret, ex_pointer, ex_table_jump, ex_load, ex_writes,
+  input  logic wb_valid, wb_csr, wb_system, wb_mret, wb_pointer, wb_table_jump, wb_load, wb_writes, wb_ready,
+  output logic csr_stall, load_stall, jalr_stall, suppress_writes,
+  output logic [1:0] forward_a, forward_b
+);
+  if_id_pipe_t id;
+  id_ex_pipe_t ex;
+  ex_wb_pipe_t wb;
+  ctrl_byp_t result;
+  rf_addr_t sources[2];
+
+  always_comb begin
+    {id, ex, wb} = '0;
+    {sources[0], sources[1]} = {id_rs1, id_rs2};
+    {id.instr_valid, id.instr_meta.tbljmp, id.instr_meta.clic_ptr} = {id_valid, id_table_jump, id_pointer};
+    {ex.instr_valid, ex.instr_meta.tbljmp, ex.instr_meta.clic_ptr} = {ex_valid, ex_table_jump, ex_pointer};
+    {wb.instr_valid, wb.instr_meta.tbljmp, wb.instr_meta.clic_ptr} = {wb_valid, wb_table_jump, wb_pointer};
+    {ex.csr_en, ex.sys_en, ex.sys_mret_insn, ex.lsu_en} = {ex_csr, ex_system, ex_mret, ex_load};
+    {wb.csr_en, wb.sys_en, wb.sys_mret_insn, wb.lsu_en} = {wb_csr, wb_system, wb_mret, wb_load};
+    {ex.rf_we, ex.rf_waddr, wb.rf_we, wb.rf_waddr} = {ex_writes, ex_rd, wb_writes, wb_rd};
+    ex.csr_op = ex_csr ? CSR_OP_WRITE : CSR_OP_READ;
+    wb.csr_op = wb_csr ? CSR_OP_WRITE : CSR_OP_READ;
+    {ex.alu_operand_b[11:0], wb.csr_addr} = {2{CSR_MCAUSE}};
+    {id.first_op, id.last_op, ex.first_op, ex.last_op, wb.first_op, wb.last_op} = '1;
+  end
+
+  cv32e40x_controller_bypass unit (
+    .if_id_pipe_i(id), .id_ex_pipe_i(ex), .ex_wb_pipe_i(wb), .ctrl_byp_o(result),
+    .rf_re_id_i(id_reads), .rf_raddr_id_i(sources), .wb_ready_i(wb_ready),
+    .alu_jmpr_id_i(id_jalr), .sys_mret_id_i(id_mret), .csr_en_raw_id_i(id_csr), .csr_op_id_i(CSR_OP_READ),
+    .csr_counter_read_i('0), .csr_mnxti_read_i('0), .csr_irq_enable_write_i('0)
+  );
+
+  assign {csr_stall, load_stall, jalr_stall} = {result.csr_stall, result.load_stall, result.jalr_stall};
+  assign {forward_a, forward_b} = {result.operand_a_fw_mux_sel, result.operand_b_fw_mux_sel};
+  assign suppress_writes = result.deassert_we;
+endmodule
