@@ -1,0 +1,24 @@
+// FIFOs of depth 1, 2 and 4. All get the same inputs; log_depth_i chooses whose outputs show.
+module async_fifos (
+  input  logic clk_wr_i, clk_rd_i, rst_ni,
+  input  logic [1:0] log_depth_i,
+  input  logic wvalid_i, rready_i,
+  input  logic [15:0] wdata_i,
+  output logic wready_o, rvalid_o,
+  output logic [15:0] rdata_o,
+  output logic [2:0] wdepth_o, rdepth_o
+);
+  wire [23:0] outputs [3];
+
+  for (genvar n = 0; n < 3; n++) begin : g_fifo
+    wire wready, rvalid;
+    wire [15:0] rdata;
+    wire [n:0] wdepth, rdepth;
+    prim_fifo_async #(.Width(16), .Depth(1 << n)) u_fifo (
+      .clk_wr_i, .rst_wr_ni(rst_ni), .wvalid_i, .wready_o(wready), .wdata_i, .wdepth_o(wdepth),
+      .clk_rd_i, .rst_rd_ni(rst_ni), .rvalid_o(rvalid), .rready_i, .rdata_o(rdata), .rdepth_o(rdepth));
+    assign outputs[n] = {wready, rvalid, rdata, 3'(wdepth), 3'(rdepth)};
+  end
+
+  assign {wready_o, rvalid_o, rdata_o, wdepth_o, rdepth_o} = outputs[log_depth_i];
+endmodule
