@@ -1,0 +1,36 @@
+"""The design as a model sees it."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from simbench.suite.instance import Instance
+
+Files: TypeAlias = Literal["changed", "all"]
+
+_DIFF_HEADER = re.compile(r'^(?:--- |\+\+\+ )"?([^\t\r\n"]+)', re.MULTILINE)
+
+
+def shown_files(instance: Instance, which: Files = "changed") -> dict[str, str]:
+    """The buggy text, by path, of the files that the reference fix changes, or of all. Never a support file.
+
+    Where no fix singles out a file, all are shown. The first use may download the design.
+    """
+    editable = instance.design.editable
+    changed = _changed_paths(instance, editable) if which == "changed" else set()
+    return {path: text for path, text in editable.items() if path in changed} or editable
+
+
+def _changed_paths(instance: Instance, files: Mapping[str, str]) -> set[str]:
+    reference = instance.reference or ()
+    if not isinstance(reference, str):
+        return {edit.file for edit in reference}
+    changed: set[str] = set()
+    for header in _DIFF_HEADER.findall(reference):
+        # A diff's paths may have more folders in front than the design's, or fewer.
+        parts = posixpath.normpath(header.strip().replace("\\", "/")).split("/")
+        endings = ("/" + "/".join(parts[start:]) for start in range(len(parts)))
+        matches = ({path for path in files if f"/{path}".endswith(ending)} for ending in endings)
+        changed |= next(filter(None, matches), set())
+    return changed
