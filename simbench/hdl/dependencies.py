@@ -138,9 +138,22 @@ class Index:
         )
 
     def ports(self, top: str) -> list[Port]:
+        return top_ports(self._alone(top))
+
+    def parameter_names(self, top: str) -> list[str]:
+        """Those of the top's parameters that can be set."""
+        parsed = self._alone(top)
+        return [
+            each.name
+            for found in parsed.root.topInstances
+            for each in found.body.parameters
+            if not each.isLocalParam
+        ]
+
+    def _alone(self, top: str) -> Parsed:
         search = _Search(self, top, ())
         search.run(modules=())
-        return top_ports(search.parsed)
+        return search.parsed
 
     def parse(self, top: str, sources: Sequence[str], headers: Mapping[str, str]) -> Parsed:
         files = {path: self.files[path] for path in (*sources, *headers)}

@@ -38,7 +38,9 @@ class Liveness:
         self._truths: dict[_Key, set[bool | None]] = defaultdict(set)
         self._enum_members: dict[_Key, Any] = {}
         self._root = parsed.root
-        self._root.visit(self._note)
+        # Not the root itself, which also holds the modules that nothing instantiates.
+        for scope in (*self._root.compilationUnits, *self._root.topInstances):
+            scope.visit(self._note)
 
     def is_used(self, declaration: Any) -> bool:
         """Whether a module is instantiated, or a function called."""

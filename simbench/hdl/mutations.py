@@ -118,6 +118,8 @@ def _is_behaviour(node: Any, live: Liveness) -> bool:
         return not _is_system_call(node)
     if node.kind == _Kind.ConditionalStatement and node.elseClause is None and _only_reports(node.statement):
         return False
+    if isinstance(node, syntax.ProceduralBlockSyntax) and _only_reports(node.statement):
+        return False
     return node.kind not in _SKIPPED and not (
         isinstance(node, syntax.MemberSyntax) and live.is_switched_off(node)
     )

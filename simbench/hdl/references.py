@@ -113,16 +113,14 @@ def _named(connections: Any, stem: str) -> tuple[str, ...]:
 def elaborated_modules(parsed: Parsed) -> set[str]:
     """The modules, known or not, that the top instantiates with its parameters as they are."""
     names: set[str] = set()
-    parsed.root.visit(
-        lookup_table={
-            ast.SymbolKind.GenerateBlock: lambda block: (
-                ast.VisitAction.Skip if block.isUninstantiated else None
-            ),
-            ast.SymbolKind.ProceduralBlock: lambda _: ast.VisitAction.Skip,
-            ast.SymbolKind.Instance: lambda instance: names.add(instance.definition.name),
-            ast.SymbolKind.UninstantiatedDef: lambda unknown: names.add(unknown.definitionName),
-        }
-    )
+    handlers = {
+        ast.SymbolKind.GenerateBlock: lambda block: ast.VisitAction.Skip if block.isUninstantiated else None,
+        ast.SymbolKind.ProceduralBlock: lambda _: ast.VisitAction.Skip,
+        ast.SymbolKind.Instance: lambda instance: names.add(instance.definition.name),
+        ast.SymbolKind.UninstantiatedDef: lambda unknown: names.add(unknown.definitionName),
+    }
+    for top in parsed.root.topInstances:
+        top.visit(lookup_table=handlers)
     return names
 
 

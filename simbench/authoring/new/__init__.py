@@ -1,0 +1,1 @@
+"""`simbench new`: an instance from a team's own RTL."""

@@ -1,0 +1,135 @@
+"""Simulators' `.f` file lists."""
+
+import glob
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from simbench.model import InputError
+
+_FOREIGN_SUFFIXES = (".vhd", ".vhdl", ".c", ".cc", ".cpp", ".vlt", ".o", ".so", ".a", ".sdc", ".xdc")
+_WORD = re.compile(r'(?://|#)[^\n]*|/\*(?s:.*?)\*/|((?:\\"|"(?:\\"|[^"\n])*"|\S)+)')
+_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|([A-Za-z_]\w*))")
+_JOINED = re.compile(r"(\+incdir\+|\+define\+|\+libext\+|-I|-D|-G)(.+)|(--top-module|--top)=(.+)")
+_TOP = ("--top-module", "--top", "-top", "-s")
+_WITH_ARGUMENT = ("-f", "-F", "-file", "-c", "-y", "-v", "-incdir", "-define", "-I", "-D", *_TOP)
+
+
+@dataclass
+class Inputs:
+    """What a command line and its file lists ask for. Paths are absolute."""
+
+    files: list[Path] = field(default_factory=list)  # in the order given
+    library_files: list[Path] = field(default_factory=list)  # used only for what `files` lack
+    library_dirs: list[Path] = field(default_factory=list)
+    library_suffixes: list[str] = field(default_factory=list)
+    include_dirs: list[Path] = field(default_factory=list)
+    defines: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, str] = field(default_factory=dict)
+    top: str | None = None
+    ignored: list[str] = field(default_factory=list)
+
+
+def absolute(path: Path) -> Path:
+    """With `..` and linked folders resolved, but a linked file still under its own name."""
+    path = path.expanduser()
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def setting(text: str) -> tuple[str, str]:
+    """`NAME=VALUE`, or `NAME` for 1."""
+    name, equals, value = text.partition("=")
+    return name.strip(), value.strip() if equals else "1"
+
+
+def read_file_list(path: Path, inputs: Inputs) -> None:
+    _Reader(absolute(path), inputs, beside_first=False, parents=()).read()
+
+
+class _Reader:
+    def __init__(self, path: Path, inputs: Inputs, *, beside_first: bool, parents: tuple[Path, ...]) -> None:
+        self._path, self._inputs, self._parents = path, inputs, parents
+        # Simulators look in the current folder under -f and beside the list under -F. The other is a fallback.
+        folders = [Path.cwd(), path.parent]
+        self._bases = [*(reversed(folders) if beside_first else folders), *(each.parent for each in parents)]
+        self._line = 0
+
+    def read(self) -> None:
+        text = self._path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        if "\0" in text:
+            raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8")
+        option, after_unknown = None, False
+        for match in _WORD.finditer(text):
+            if match[1] in (None, "\\"):
+                continue
+            self._line = text.count("\n", 0, match.start()) + 1
+            word = self._expanded(match[1])
+            follows_unknown, after_unknown = after_unknown, False
+            if option:
+                self._apply(option, word)
+                option = None
+            elif word in _WITH_ARGUMENT:
+                option = word
+            elif joined := _JOINED.fullmatch(word):
+                name, values = joined[1] or joined[3], joined[2] or joined[4]
+                for value in re.findall(r'(?:"[^"]*"|[^+])+', values) if name[0] == "+" else [values]:
+                    self._apply(name, value)
+            elif word.startswith(("-", "+")) or word.lower().endswith(_FOREIGN_SUFFIXES):
+                self._inputs.ignored.append(word)
+                after_unknown = word.startswith("-")
+            elif follows_unknown and not re.search(r"\.(s?vh?|f)$", word, re.IGNORECASE):
+                self._inputs.ignored[-1] += f" {word}"
+            elif word.lower().endswith(".f"):
+                self._apply("-f", word)
+            elif word:
+                self._inputs.files += self._files(word)
+        if option:
+            raise self._mistake(f"{option} needs a value")
+
+    def _apply(self, option: str, value: str) -> None:
+        inputs = self._inputs
+        if option in ("-f", "-F", "-file", "-c"):
+            for nested in self._files(value):
+                parents = (self._path, *self._parents)
+                if nested in parents:
+                    raise self._mistake(f"{value} includes itself")
+                _Reader(nested, inputs, beside_first=option == "-F", parents=parents).read()
+        elif option == "-v":
+            inputs.library_files += self._files(value)
+        elif option in ("-y", "+incdir+", "-incdir", "-I"):
+            folder = next((each for each in self._places(value) if each.is_dir()), None)
+            if folder is None:  # simulators accept this too
+                inputs.ignored.append(f"{value} (no such folder)")
+            else:
+                (inputs.library_dirs if option == "-y" else inputs.include_dirs).append(absolute(folder))
+        elif option == "+libext+":
+            inputs.library_suffixes.append(value.lower())
+        elif option in _TOP:
+            inputs.top = value
+        else:
+            (inputs.parameters if option == "-G" else inputs.defines).update([setting(value)])
+
+    def _places(self, written: str) -> list[Path]:
+        return [base / Path(written.replace("\\", "/")).expanduser() for base in self._bases]
+
+    def _files(self, written: str) -> list[Path]:
+        for place in self._places(written):
+            matches = [place] if place.is_file() else sorted(map(Path, glob.glob(str(place))))  # noqa: PTH207
+            if found := [absolute(each) for each in matches if each.is_file()]:
+                return found
+        raise self._mistake(f"there is no file {written}, in the current folder or beside the list")
+
+    def _expanded(self, word: str) -> str:
+        def value(match: re.Match[str]) -> str:
+            name = match[1] or match[2] or match[3]
+            if name in os.environ:
+                return os.environ[name]
+            if match[3] and word.startswith(("+define+", "-D")):  # such as $clog2
+                return match[0]
+            raise self._mistake(f"the environment variable {name} is not set")
+
+        return _VARIABLE.sub(value, re.sub(r'\\(")|"', r"\1", word))
+
+    def _mistake(self, cause: str) -> InputError:
+        return InputError(f"{self._path}:{self._line}: {cause}")
