@@ -1,0 +1,72 @@
+"""Shifts on whole PicoRV32 cores with 16 and 32 registers (support/shifter_builds.v)."""
+
+import random
+
+import cocotb
+
+from common import riscv as rv
+from common.rv32_model import random_body, report
+from common.signals import start_clock
+from picorv32.core import run_against_model
+
+SMALL, SMALL_BARREL, FULL = range(3)
+VALUE = 0x9E37_79B9
+C_NOP = 0x0001
+# The compressed form of each shift, on x8 and by 0.
+SHIFTS = {rv.slli: 0x0402, rv.srli: 0x8001, rv.srai: 0x8401}
+
+
+async def check(dut, build, body, equivalent=None):
+    dut.build.value = build
+    await run_against_model(dut, body, equivalent)
+
+
+def immediate_shifts(amounts):
+    steps = [(shift(2, 1, amount), report(2)) for shift in SHIFTS for amount in amounts]
+    return rv.li(1, VALUE) + [word for step in steps for word in step]
+
+
+@cocotb.test()
+async def long_immediate_shifts(dut):
+    start_clock(dut.clk)
+    await check(dut, SMALL, immediate_shifts(range(16, 32)))
+
+
+@cocotb.test()
+async def long_immediate_shifts_with_the_barrel_shifter(dut):
+    start_clock(dut.clk)
+    await check(dut, SMALL_BARREL, immediate_shifts([16, 31, *random.sample(range(17, 31), 3)]))
+
+
+@cocotb.test()
+async def long_compressed_shifts(dut):
+    start_clock(dut.clk)
+    body, equivalent = rv.li(1, VALUE), rv.li(1, VALUE)
+    for shift, compressed in SHIFTS.items():
+        for amount in (3, 16, random.randrange(17, 32)):
+            body += [rv.addi(8, 1, 0), C_NOP << 16 | compressed | amount << 2, report(8)]
+            equivalent += [shift(8, 1, amount), report(8)]
+    await check(dut, SMALL_BARREL, body, equivalent)
+
+
+@cocotb.test()
+async def short_immediate_shifts_and_register_shifts(dut):
+    start_clock(dut.clk)
+    body = immediate_shifts([0, 1, 15])
+    for amount in (0, 16, 31, 33):
+        body.append(rv.addi(3, 0, amount))
+        body += [word for shift in (rv.sll, rv.srl, rv.sra) for word in (shift(2, 1, 3), report(2))]
+    for build in (SMALL, SMALL_BARREL):
+        await check(dut, build, body)
+
+
+@cocotb.test()
+async def random_program_with_16_registers(dut):
+    start_clock(dut.clk)
+    await check(dut, SMALL, random_body([1, 2, 7, 8, 14], max_shift=15))
+
+
+@cocotb.test()
+async def random_program_with_32_registers(dut):
+    start_clock(dut.clk)
+    await check(dut, FULL, random_body([1, 17, 8, 24, 31]) + immediate_shifts([16, 31]))

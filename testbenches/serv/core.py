@@ -1,0 +1,78 @@
+"""Runs programs on a whole SERV core, serving both of its Wishbone buses."""
+
+from cocotb.triggers import First, Timer
+
+from common import riscv as rv
+from common.riscv import Csr
+from common.rv32_model import EPILOGUE, has_exited, loaded, report
+from common.signals import PERIOD_NS, drive, read, settle, start_clock, tick
+
+HANDLER = 0x800
+LONGEST_INSTRUCTION = 200  # cycles; the slowest shift takes about half of this
+ZERO = 14  # older releases do not tie x0 to zero
+SET_HANDLER = [rv.lui(ZERO, 0), *rv.li(1, HANDLER), rv.csrw(Csr.MTVEC, 1)]
+REPORT_CAUSE = [rv.csrrs(1, Csr.MCAUSE, ZERO), report(1)]
+# Another bug of these releases leaves the top two bits of mepc unwritten on a misalignment trap.
+REPORT_PC = [rv.csrrs(1, Csr.MEPC, ZERO), rv.slli(1, 1, 2), rv.srli(1, 1, 2), report(1)]
+
+
+def with_handler(body, ending=EPILOGUE):
+    """A memory whose trap handler reports mcause and mepc. `body` starts at 0x14."""
+    memory = loaded(SET_HANDLER + body)
+    memory.load(HANDLER, REPORT_CAUSE + REPORT_PC + ending)
+    return memory
+
+
+class Core:
+    def __init__(self, dut):
+        self.dut = dut
+        self.fetches = []
+        drive(dut, i_rst=1, i_timer_irq=0, i_ibus_ack=0, i_dbus_ack=0, i_ibus_rdt=0, i_dbus_rdt=0)
+        start_clock(dut.clk)
+
+    async def reset(self):
+        self.dut.i_rst.value = 1
+        await tick(self.dut.clk, 4)
+        self.dut.i_rst.value = 0
+        self.fetches = []
+        await settle()
+
+    async def request(self):
+        """Sleep until the core wants either bus. Polling every cycle would take most of the test's time."""
+        dut = self.dut
+        for _ in range(4):  # a glitch on a request line wakes us early
+            if read(dut.o_ibus_cyc) or read(dut.o_dbus_cyc):
+                return
+            patience = Timer(LONGEST_INSTRUCTION * PERIOD_NS + 1, "ns")
+            await First(dut.o_ibus_cyc.rising_edge, dut.o_dbus_cyc.rising_edge, patience)
+            await dut.clk.falling_edge
+        raise AssertionError(f"the core hangs after fetching from {[hex(pc) for pc in self.fetches[-3:]]}")
+
+    async def serve(self, memory):
+        """Answer the next bus request."""
+        dut = self.dut
+        await self.request()
+        if read(dut.o_ibus_cyc):
+            self.fetches.append(read(dut.o_ibus_adr))
+            dut.i_ibus_rdt.value = memory.read(self.fetches[-1])
+            acknowledge = dut.i_ibus_ack
+        else:
+            if read(dut.o_dbus_we):
+                memory.write(read(dut.o_dbus_adr), read(dut.o_dbus_dat), read(dut.o_dbus_sel))
+            else:
+                dut.i_dbus_rdt.value = memory.read(read(dut.o_dbus_adr))
+            acknowledge = dut.i_dbus_ack
+        await tick(dut.clk)
+        acknowledge.value = 1
+        await tick(dut.clk)
+        acknowledge.value = 0
+
+    async def run(self, memory, until=None):
+        """Serve requests until the program exits, or until `until` holds."""
+        for _ in range(3 * len(memory.words)):
+            await self.serve(memory)
+            if until() if until else has_exited(memory):
+                return
+        raise AssertionError(
+            f"the program does not end; last fetches {[hex(pc) for pc in self.fetches[-6:]]}"
+        )
