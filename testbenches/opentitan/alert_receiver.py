@@ -1,0 +1,159 @@
+"""prim_alert_receiver (synchronous), facing a model of the sender."""
+
+from collections import Counter, deque
+
+import cocotb
+
+from common.signals import read, tick
+from opentitan.bench import apply, pair, restart, start
+
+TRUE, FALSE = 0xA, 0x5
+BROKEN = 0b00
+IDLE = {"init_trig_i": FALSE, "ping_req_i": 0, "alert_tx_i": pair(0)}
+LONG_ENOUGH = 22
+
+
+class Sender:
+    """Reflects a broken pair, and answers a ping or an alert with a four-phase handshake.
+
+    The receiver's pairs reach it `delay` cycles late. It misses a ping edge while it is reflecting.
+    """
+
+    def __init__(self, delay):
+        self.wire = deque([0b0101] * delay)
+        self.output = pair(0)
+        self.ping_level = 0
+        self.wanted = 0
+        self.pings = 0
+
+    def clock(self, pairs):
+        self.wire.append(pairs)
+        ping, ack = divmod(self.wire.popleft(), 4)
+        toggled, self.ping_level = ping >> 1 != self.ping_level, ping >> 1
+        if {ping, ack} - {pair(0), pair(1)}:
+            self.output, self.wanted = BROKEN, 0
+        elif self.output == BROKEN:
+            self.output = pair(0)
+        else:
+            self.pings += toggled
+            self.wanted += toggled
+            if self.output == pair(1) and ack == pair(1):
+                self.output, self.wanted = pair(0), self.wanted - 1
+            elif self.wanted and ack == pair(0):
+                self.output = pair(1)
+
+
+class Channel:
+    """Counts the cycles in which each output is high. A ping request drops once it is acknowledged."""
+
+    def __init__(self, dut, delay):
+        self.dut, self.sender = dut, Sender(delay)
+        self.requesting = 0
+        self.seen = Counter()
+
+    async def run(self, cycles, trigger=FALSE, line=None, hold=False):
+        dut = self.dut
+        for _ in range(cycles):
+            alert = self.sender.output if line is None else line
+            await apply(dut, init_trig_i=trigger, ping_req_i=self.requesting, alert_tx_i=alert)
+            outputs = {name: read(getattr(dut, name)) for name in ("ping_ok_o", "alert_o", "integ_fail_o")}
+            self.seen.update(outputs)
+            if outputs["ping_ok_o"] and not hold:
+                self.requesting = 0
+            self.sender.clock(read(dut.alert_rx_o))
+            await tick(dut.clk_i)
+
+    def expect(self, context, **wanted):
+        """Compare the events since the last call; `pings` counts those that reached the sender."""
+        seen = dict(+Counter(self.seen, pings=self.sender.pings))
+        assert seen == wanted, f"saw {seen}, expected {wanted} ({context})"
+        self.seen.clear()
+        self.sender.pings = 0
+
+
+async def initialised(dut, delay=0):
+    await restart(dut, **IDLE)
+    channel = Channel(dut, delay)
+    await channel.run(8 + 2 * delay)
+    channel.expect("initialisation after reset")
+    return channel
+
+
+async def ping(channel, context):
+    channel.requesting = 1
+    await channel.run(LONG_ENOUGH)
+    channel.expect(context, ping_ok_o=1, pings=1)
+
+
+@cocotb.test()
+async def ping_during_initialisation_after_reset(dut):
+    await start(dut, **IDLE)
+    for delay, offsets in ((0, 7), (2, 11)):
+        for offset in range(offsets):
+            await restart(dut, **IDLE)
+            channel = Channel(dut, delay)
+            await channel.run(offset)
+            await ping(channel, f"requested {offset} cycles after reset, sender {delay} cycles away")
+
+
+@cocotb.test()
+async def ping_during_triggered_initialisation(dut):
+    await start(dut, **IDLE)
+    channel = await initialised(dut, delay=1)
+    for offset in range(8):
+        await channel.run(1 + offset % 2 * 4, trigger=TRUE)
+        await channel.run(offset // 2 * 2)
+        await ping(channel, f"requested {offset // 2 * 2} cycles after init_trig_i")
+
+
+@cocotb.test()
+async def pings_and_alerts(dut):
+    await start(dut, **IDLE)
+    channel = await initialised(dut)
+    for _ in range(2):
+        await ping(channel, "idle channel")
+        channel.sender.wanted = 1
+        await channel.run(10)
+        channel.expect("an alert", alert_o=1)
+    channel.requesting = 1
+    await channel.run(12, hold=True)
+    channel.sender.wanted = 1
+    await channel.run(10, hold=True)
+    channel.expect("an alert while ping_req_i stays high", ping_ok_o=1, pings=1, alert_o=1)
+
+
+@cocotb.test()
+async def ping_is_acknowledged_while_trigger_is_held(dut):
+    await start(dut, **IDLE)
+    channel = await initialised(dut)
+    await channel.run(3, trigger=TRUE)
+    channel.requesting = 1
+    await channel.run(4, trigger=TRUE)
+    channel.expect("init_trig_i held", ping_ok_o=1)
+    await channel.run(LONG_ENOUGH)
+    channel.expect("after init_trig_i")
+
+
+@cocotb.test()
+async def stuck_initialisation_leaves_ping_unanswered(dut):
+    await start(dut, **IDLE)
+    for line in (pair(0), BROKEN):
+        await restart(dut, **IDLE)
+        channel = Channel(dut, 0)
+        await channel.run(1, line=pair(0))
+        channel.requesting = 1
+        await channel.run(12, line=line)
+        channel.requesting = 0
+        await channel.run(3, line=line)
+        await channel.run(LONG_ENOUGH)
+        channel.expect(f"a ping withdrawn while the alert pair was stuck at {line:02b}")
+
+
+@cocotb.test()
+async def broken_pair_is_reported(dut):
+    await start(dut, **IDLE)
+    channel = await initialised(dut)
+    for line in (0b00, 0b11):
+        await channel.run(3, line=line)
+        await channel.run(4)
+        channel.expect(f"the alert pair at {line:02b} for 3 cycles", integ_fail_o=3)
