@@ -1,7 +1,7 @@
 """How often `simbench new` finds a source list that builds, for the bundled real instances.
 
-It is given the unpacked wheel and the top's name, and no parameters, macros or stand-ins. Where the top is one of
-our wrappers, and so is not in the wheel, it is given that one file too. A stub counts as a failure.
+It is given the unpacked wheel and the top's name, and no parameters, macros or stand-ins. Where the top is
+one of our wrappers, and so not in the wheel, it is given that one file too. A stub counts as a failure.
 
     python benchmarks/source_lists.py [ID...]
 """

@@ -1,11 +1,15 @@
 """`simbench mutate`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from simbench.cli.options import SuiteOption
+
+ToolchainOption = Annotated[
+    Literal["pinned", "path"], typer.Option(help="The pinned simulators, or those on PATH.")
+]
 
 
 def mutate(
@@ -19,6 +23,7 @@ def mutate(
     count: Annotated[int, typer.Option(min=1, help="The most mutants on the fix's own lines.")] = 8,
     count_around: Annotated[int, typer.Option(min=1, help="The most mutants around the fix.")] = 6,
     jobs: Annotated[int, typer.Option(min=1, help="How many instances to grade at once.")] = 1,
+    toolchain: ToolchainOption = "pinned",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Grade testbenches by how many small mutations of the fixed design they catch."""
@@ -30,7 +35,8 @@ def mutate(
 
     counts = {Group.FIX: count} if fix_only else {Group.FIX: count, Group.AROUND: count_around}
     groups, grades = list(counts), []
-    for grade in grade_all(gradable(load_suite(suite), instance_ids or []), counts, seed, jobs, Settings()):
+    instances = gradable(load_suite(suite), instance_ids or [])
+    for grade in grade_all(instances, counts, seed, jobs, Settings(toolchain=toolchain)):
         grades.append(grade)
         if not as_json:
             typer.echo(report.instance_text(grade, groups))

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from simbench.cli.mutate import ToolchainOption
+
 
 class _Simulator(StrEnum):
     ICARUS = "icarus"
@@ -42,6 +44,7 @@ def new(
         list[str] | None, typer.Option("-G", metavar="NAME=VALUE", help="A parameter of the top.")
     ] = None,
     copy: Annotated[bool, typer.Option("--copy", help="Copy the files, instead of linking to them.")] = False,
+    toolchain: ToolchainOption = "pinned",
 ) -> None:
     """Make an instance from your own RTL, or from a commit that fixed a bug."""
     from simbench.authoring.new.creation import Request, create_instance
@@ -63,4 +66,4 @@ def new(
         parameters=parameter or [],
         copy=copy,
     )
-    typer.echo(summary(create_instance(request, Settings())))
+    typer.echo(summary(create_instance(request, Settings(toolchain=toolchain))))

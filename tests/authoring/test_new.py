@@ -38,7 +38,8 @@ PROJECT = {
     "rtl/include/width.svh": "`define W 4\n",
     "tb/test_alu.py": TESTBENCH,
     "tb/model.py": "def total(a, b):\n    return a + b\n",
-    "fix.diff": "--- a/rtl/adder.sv\n+++ b/rtl/adder.sv\n@@ -2 +2 @@\n-  assign y_o = a | b;\n+  assign y_o = a + b;\n",
+    "fix.diff": "--- a/rtl/adder.sv\n+++ b/rtl/adder.sv\n@@ -2 +2 @@\n"
+    "-  assign y_o = a | b;\n+  assign y_o = a + b;\n",
 }
 OWN_TESTBENCH = Path("tb/test_alu.py")
 

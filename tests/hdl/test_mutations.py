@@ -14,7 +14,7 @@ def mutants(text, *, files=None, simulator="verilator", **settings):
 
 
 def module(body):
-    return f"module top #(parameter P = 0) (input clk, a, b, c, input [3:0] v, output logic y);\n{body}\nendmodule"
+    return f"module top #(P = 0) (input clk, a, b, c, input [3:0] v, output logic y);\n{body}\nendmodule"
 
 
 def on_line_two(body):

@@ -1,7 +1,6 @@
 """Grades as text and as JSON."""
 
 import dataclasses
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import Any, Self
 
 from simbench.authoring.mutate.grading import Fate, Grade
 from simbench.authoring.mutate.sampling import Group
+from simbench.report.terminal import printable
 
 _TITLES = {Group.FIX: "on the fix", Group.AROUND: "around the fix"}
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def instance_text(grade: Grade, groups: Sequence[Group]) -> str:
             diff = each.diff[each.diff.index("\n--- ") + 1 :].replace("\r\n", "\n")
             lines += [f"    {line}" for line in diff.removesuffix("\n").split("\n")]
     lines += [f"  PROBLEM: {problem}" for problem in grade.problems]
-    return _UNPRINTABLE.sub("\ufffd", "\n".join(lines))
+    return "\n".join(printable(line.expandtabs()) for line in lines)
 
 
 def totals_text(grades: Sequence[Grade], groups: Sequence[Group]) -> str:

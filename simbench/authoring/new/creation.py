@@ -91,7 +91,11 @@ class _Creation:
         self._files: dict[str, str | Path] = {"fix.diff": _read(request.fix)} if request.fix else {}
         self._issue = _read(request.issue) if request.issue else draft.report or templates.report(draft.top)
         self._test_files: dict[str, str | Path] = {}  # by path under testbenches/
-        self._notes: list[str] = []
+        self._notes = [
+            f"{port.name} is an interface port, which no testbench can drive. The top must be a wrapper."
+            for port in draft.ports
+            if port.direction == "interface"
+        ]
 
     def run(self, settings: Settings) -> Created:
         unfilled = self._add_stubs()
@@ -145,8 +149,8 @@ class _Creation:
         if internal := testbenches.internal_signals(placed, self._draft.ports):
             self._keys["expose_internals"] = True
             self._notes.append(
-                f"The testbench reaches past the ports ({', '.join(internal[:5])}), so expose_internals is set. "
-                "A correct fix that renames these cannot be scored."
+                f"The testbench reaches past the ports ({', '.join(internal[:5])}), so expose_internals "
+                "is set. A correct fix that renames these cannot be scored."
             )
 
     def _add_skeleton(self) -> None:
@@ -178,10 +182,10 @@ class _Creation:
                 break
         causes = "".join(f"\n  on {simulator}: {cause}" for simulator, cause in failures.items())
         if self._request.testbench and failures and (asked or not found):
-            raise InputError(f"no instance was written, because{causes}")
+            raise InputError("\n".join([f"no instance was written, because{causes}", *self._notes]))
         if failures:
             self._notes.append(f"It does not run{causes}")
-        chosen = list(self._drafts if asked else found or reversed(self._drafts))
+        chosen = list(self._drafts) if asked else list(found) or list(self._drafts)[-1:]
         self._draft, self._keys["simulators"] = self._drafts[chosen[0]], chosen
         if self._request.testbench:
             tests = found[chosen[0]]
@@ -216,7 +220,7 @@ class _Creation:
 
     def _write(self, suite: Path, *, copy: bool) -> Instance:
         draft = self._draft
-        keys = {"project": draft.project, "top": draft.top} | draft.keys | self._keys
+        keys: dict[str, Any] = {"project": draft.project, "top": draft.top, **draft.keys, **self._keys}
         if draft.repository:
             relative = os.path.relpath(draft.repository, suite / "designs" / self._id)
             keys["origin"] = keys["origin"] | {"repository": Path(relative).as_posix()}

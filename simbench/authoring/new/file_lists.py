@@ -8,7 +8,7 @@ from pathlib import Path
 
 from simbench.model import InputError
 
-_FOREIGN_SUFFIXES = (".vhd", ".vhdl", ".c", ".cc", ".cpp", ".vlt", ".o", ".so", ".a", ".sdc", ".xdc")
+FOREIGN_SUFFIXES = (".vhd", ".vhdl", ".c", ".cc", ".cpp", ".vlt", ".o", ".so", ".a", ".sdc", ".xdc")
 _WORD = re.compile(r'(?://|#)[^\n]*|/\*(?s:.*?)\*/|((?:\\"|"(?:\\"|[^"\n])*"|\S)+)')
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|([A-Za-z_]\w*))")
 _JOINED = re.compile(r"(\+incdir\+|\+define\+|\+libext\+|-I|-D|-G)(.+)|(--top-module|--top)=(.+)")
@@ -50,7 +50,7 @@ def read_file_list(path: Path, inputs: Inputs) -> None:
 class _Reader:
     def __init__(self, path: Path, inputs: Inputs, *, beside_first: bool, parents: tuple[Path, ...]) -> None:
         self._path, self._inputs, self._parents = path, inputs, parents
-        # Simulators look in the current folder under -f and beside the list under -F. The other is a fallback.
+        # Simulators look in the current folder under -f and beside the list under -F; we try both.
         folders = [Path.cwd(), path.parent]
         self._bases = [*(reversed(folders) if beside_first else folders), *(each.parent for each in parents)]
         self._line = 0
@@ -75,7 +75,7 @@ class _Reader:
                 name, values = joined[1] or joined[3], joined[2] or joined[4]
                 for value in re.findall(r'(?:"[^"]*"|[^+])+', values) if name[0] == "+" else [values]:
                     self._apply(name, value)
-            elif word.startswith(("-", "+")) or word.lower().endswith(_FOREIGN_SUFFIXES):
+            elif word.startswith(("-", "+")) or word.lower().endswith(FOREIGN_SUFFIXES):
                 self._inputs.ignored.append(word)
                 after_unknown = word.startswith("-")
             elif follows_unknown and not re.search(r"\.(s?vh?|f)$", word, re.IGNORECASE):

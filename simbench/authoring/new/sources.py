@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from simbench.authoring.new.file_lists import Inputs, absolute, read_file_list
+from simbench.authoring.new.file_lists import FOREIGN_SUFFIXES, Inputs, absolute, read_file_list
 from simbench.hdl.outline import outline
 from simbench.model import InputError
 
@@ -37,6 +37,8 @@ def gather(sources: Sequence[Path], inputs: Inputs, skip: Path) -> OnDisk:
             raise InputError(f"there is no file or folder {source}")
         elif source.suffix.lower() in _SOURCE_SUFFIXES + _HEADER_SUFFIXES:
             inputs.files.append(absolute(source))
+        elif source.suffix.lower() in (*FOREIGN_SUFFIXES, ".py", ".diff", ".patch"):
+            raise InputError(f"{source} is not Verilog, SystemVerilog or a file list")
         else:
             read_file_list(source, inputs)
     libraries = [*inputs.library_files]

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from simbench.authoring.new.creation import Created
+from simbench.report.terminal import printable
 from simbench.suite import load_suite
 
 
@@ -30,4 +31,5 @@ def summary(created: Created) -> str:
     else:
         steps = [f"Check a fix with:  pytest{option} --patches {diff}"]
     rows = (f"  {name:13} {value}" for name, value in facts.items())
-    return "\n".join([f"Wrote {folder}", *rows, *created.notes, *steps])
+    notes = (line for note in created.notes for line in note.split("\n"))
+    return "\n".join(map(printable, [f"Wrote {folder}", *rows, *notes, *steps]))

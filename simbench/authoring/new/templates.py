@@ -69,7 +69,7 @@ async def start(dut):
 async def {BUG_TEST}(dut):
     """Must fail on the buggy design, and pass on any correct fix."""
     await start(dut)
-    raise NotImplementedError("fill in {BUG_TEST}: drive the inputs that show the bug, and assert the outputs")
+    raise NotImplementedError("fill in {BUG_TEST}: drive inputs that show the bug, and check the outputs")
 
 
 @cocotb.test(timeout_time=1, timeout_unit="ms")
