@@ -1,0 +1,135 @@
+"""CVA6's functional unit for a CORE-V-XIF coprocessor, in a 32-bit configuration."""
+
+import random
+
+import cocotb
+
+from common.signals import drive, expect, read, reset, settle, start_clock, tick
+from cva6.structs import CVXIF_REQUEST, CVXIF_RESPONSE, EXCEPTION, FU_DATA, ILLEGAL_INSTRUCTION
+
+
+def random_fields(**widths):
+    return {name: random.getrandbits(width) for name, width in widths.items()}
+
+
+class Bench:
+    """Plays the issue stage and the coprocessor, and holds the write-backs that are owed, by id."""
+
+    def __init__(self, dut):
+        self.dut = dut
+        start_clock(dut.clk_i)
+
+    async def reset(self):
+        drive(self.dut, x_valid_i=0, cvxif_resp_i=0, fu_data_i=0, x_off_instr_i=0)
+        await reset(self.dut.clk_i, self.dut.rst_ni, active=0)
+        self.owed, self.results = {}, []
+
+    def free_id(self):
+        return random.choice([each for each in range(8) if each not in self.owed])
+
+    def offer_result(self):
+        result = random_fields(data=32, rd=5, we=1, exc=1, exccode=6) | {"id": self.free_id()}
+        self.results.append(result)
+        self.owed[result["id"]] = (
+            {"exception": 1, "cause": result["exccode"], "tval": 0} if result["exc"] else {"exception": 0}
+        ) | {"data": result["data"], "we": result["we"]}
+
+    async def cycle(self, *, result=False, issue=0, ready=1, accept=0):
+        dut = self.dut
+        if result:
+            self.offer_result()
+        operands, instr = random_fields(a=32, b=32, imm=32), random.getrandbits(32)
+        trans_id = self.free_id()
+        if issue and ready and not accept:
+            self.owed[trans_id] = {"exception": 1, "cause": ILLEGAL_INSTRUCTION, "tval": instr, "we": 0}
+        noise = random_fields(id=3, data=32, rd=5, we=1, exc=1, exccode=6)
+        offered = self.results[0] | {"result_valid": 1} if self.results else noise
+        drive(
+            dut, x_valid_i=issue, x_off_instr_i=instr, fu_data_i=FU_DATA.pack(trans_id=trans_id, **operands)
+        )
+        dut.cvxif_resp_i.value = CVXIF_RESPONSE.pack(issue_ready=ready, accept=accept, **offered)
+        await settle()
+        request = CVXIF_REQUEST.unpack(read(dut.cvxif_req_o))
+        wanted = {"issue_valid": issue}
+        if issue:
+            wanted |= {"instr": instr, "id": trans_id, "a": operands["a"], "b": operands["b"]}
+            wanted |= {"operands_valid": 3, "commit_valid": 1, "commit_id": trans_id, "kill": 0}
+        self.compare("the request to the coprocessor", request, wanted)
+        if self.results and request["result_ready"]:
+            self.results.pop(0)
+        self.check_write_back()
+        self.ready = read(dut.x_ready_o)
+        await tick(dut.clk_i)
+
+    def check_write_back(self):
+        dut = self.dut
+        if not read(dut.x_valid_o):
+            return
+        trans_id, exception = read(dut.x_trans_id_o), EXCEPTION.unpack(read(dut.x_exception_o))
+        assert trans_id in self.owed, f"a write-back for id {trans_id}, but {list(self.owed)} are outstanding"
+        seen = exception | {
+            "exception": exception["valid"],
+            "data": read(dut.x_result_o),
+            "we": read(dut.x_we_o),
+        }
+        self.compare(f"the write-back for id {trans_id}", seen, self.owed.pop(trans_id))
+
+    @staticmethod
+    def compare(what, seen, wanted):
+        for name, value in wanted.items():
+            assert seen[name] == value, f"{what}: {name} is {seen[name]:#x}, expected {value:#x}"
+
+    async def drain(self):
+        for _ in range(3):
+            await self.cycle(ready=random.getrandbits(1), accept=random.getrandbits(1))
+        assert not self.owed, f"no write-back for {self.owed}"
+        assert not self.results, "the coprocessor's result is never taken"
+
+
+@cocotb.test()
+async def result_and_rejection_are_both_written_back(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    for _ in range(24):
+        await bench.cycle(result=True, issue=1)
+        await bench.drain()
+
+
+@cocotb.test()
+async def rejection_survives_a_run_of_results(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    for length in [1, 2, 3, 5] * 6:
+        await bench.cycle(result=True, issue=1)
+        for _ in range(length):
+            await bench.cycle(result=True, issue=random.getrandbits(1), accept=1)
+        await bench.drain()
+
+
+@cocotb.test()
+async def lone_events_are_written_back_at_once(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    for _ in range(200):
+        issue, ready, accept = (random.getrandbits(1) for _ in range(3))
+        rejected = issue and ready and not accept
+        await bench.cycle(
+            result=not rejected and random.getrandbits(1), issue=issue, ready=ready, accept=accept
+        )
+        assert not bench.owed, f"no write-back in the same cycle for {bench.owed}"
+        assert bench.ready == ready, f"x_ready_o is {bench.ready} while the coprocessor's ready is {ready}"
+
+
+@cocotb.test()
+async def reset_drops_what_is_waiting(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    await bench.cycle(result=True, issue=1)
+    # Results keep the port busy, so that only the reset can get rid of a waiting write-back.
+    drive(dut, x_valid_i=0, cvxif_resp_i=CVXIF_RESPONSE.pack(result_valid=1), rst_ni=0)
+    await tick(dut.clk_i, 2)
+    drive(dut, cvxif_resp_i=0, rst_ni=1)
+    for _ in range(3):
+        await settle()
+        expect(dut.x_valid_o, 0, "after reset")
+        await tick(dut.clk_i)
