@@ -5,7 +5,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, TypeAlias
@@ -15,6 +15,7 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from simbench.cache import cache_dir
+from simbench.llm.text import valid_unicode
 from simbench.model import InputError, SimbenchError
 from simbench.store import Store, key_of
 
@@ -95,8 +96,9 @@ class _Answers(Store):
 class ChatClient:
     """Asks `model` at OPENAI_BASE_URL. Safe to share between threads.
 
-    `parameters` go into each request as they are. The `openai` client retries rate limits, time-outs and
-    server errors, with the waits that the server asks for.
+    `parameters` go into each request, but those named in `optional` are dropped if the model has no such
+    setting. The `openai` client retries rate limits, time-outs and server errors, with the waits that the
+    server asks for.
     """
 
     def __init__(
@@ -104,6 +106,7 @@ class ChatClient:
         model: str,
         parameters: Mapping[str, Any] | None = None,
         *,
+        optional: Collection[str] = (),
         timeout: float = 600,
         retries: int = 4,
     ) -> None:
@@ -120,7 +123,8 @@ class ChatClient:
         self._lock = threading.Lock()
         self._failures_in_a_row = 0
         self._gave_up = ""
-        self._renames_max_tokens = False
+        self._adaptable = {"max_tokens", *optional}
+        self._unsupported: frozenset[str] = frozenset()
 
     @property
     def address(self) -> str:
@@ -130,7 +134,7 @@ class ChatClient:
     def ask(self, prompt: str | Sequence[Message], sample: int = 0) -> Answer:
         """The stored answer to this prompt and sample number, or else a new one. Raises ChatError."""
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-        sendable = [{"role": each["role"], "content": _valid_unicode(each["content"])} for each in messages]
+        sendable = [{"role": each["role"], "content": valid_unicode(each["content"])} for each in messages]
         request = {"model": self.model, "messages": sendable, "parameters": self.parameters, "sample": sample}
         key = key_of(self.address, json.dumps(request, sort_keys=True))
         with self._answers.working_on(key):
@@ -156,19 +160,21 @@ class ChatClient:
         return answer
 
     def _request(self, messages: Any, sample: int) -> Answer:
-        body, renamed = dict(self.parameters), self._renames_max_tokens
+        unsupported = self._unsupported
+        body = {name: value for name, value in self.parameters.items() if name not in unsupported}
         if isinstance(body.get("seed"), int):
             body["seed"] += sample  # or every sample would be the same
-        if renamed:
-            body["max_completion_tokens"] = body.pop("max_tokens")
+        # OpenAI's reasoning models refuse the old name; many other servers silently ignore the new one.
+        if "max_tokens" in unsupported:
+            body["max_completion_tokens"] = self.parameters["max_tokens"]
         try:
             response = self._openai.chat.completions.with_raw_response.create(
                 model=self.model, messages=messages, extra_body=body
             )
         except openai.APIError as error:
-            # OpenAI's reasoning models refuse the old name; many other servers silently ignore the new one.
-            if "max_tokens" in body and (error.code, error.param) == ("unsupported_parameter", "max_tokens"):
-                self._renames_max_tokens = True
+            name = str(error.param)
+            if str(error.code).startswith("unsupported_") and name in self._adaptable and name in body:
+                self._unsupported |= {name}
                 return self._request(messages, sample)
             raise self._error(*_explain(error)) from None
         return self._answer(response.text)
@@ -184,7 +190,7 @@ class ChatClient:
         content = choice.message.content or choice.message.refusal or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
         return Answer(
-            _valid_unicode(self._endpoint.without_secrets(text, _SHORTEST_REAL_KEY)),
+            valid_unicode(self._endpoint.without_secrets(text, _SHORTEST_REAL_KEY)),
             choice.finish_reason or "stop",
             usage.prompt_tokens or 0,
             usage.completion_tokens or 0,
@@ -215,10 +221,6 @@ def _explain(error: openai.APIError) -> tuple[Fault, str]:
     if status in (408, 504):
         return Fault.TIMEOUT, what
     return (Fault.SERVER_ERROR if status >= 500 else Fault.BAD_REQUEST), what
-
-
-def _valid_unicode(text: str) -> str:
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 class _Endpoint:

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -15,6 +15,9 @@ from simbench.plugin.recorder import ROW, Recorder
 from simbench.report.folder import ARTIFACT_FILES, save_artifacts
 from simbench.report.terminal import printable
 from simbench.suite import Instance, load_suite
+
+if TYPE_CHECKING:
+    from simbench.llm.judge import Judge
 
 _ROOT = "predictions"
 
@@ -29,11 +32,24 @@ class Scoring(Run):
         super().__init__(config)
         self.suite = load_suite(self.options["suite"])
         self.recorder: Recorder | None = None
+        self.judge = self._make_judge()
         if self.is_worker:
             self.plan: Plan = pickle.loads(config.workerinput["simbench_plan"])  # type: ignore[attr-defined]
         else:
             patches, here = config.getoption("simbench_patches"), config.invocation_params.dir
             self.plan = make_plan(patches, here, self.suite, self.options["baseline"])
+
+    def _make_judge(self) -> "Judge | None":
+        if not self.options["judge"]:
+            if self.options["judge_all"]:
+                raise pytest.UsageError("--simbench-judge-all needs --simbench-judge MODEL")
+            return None
+        from simbench.llm.judge import Judge  # imports `openai`, which is slow
+
+        return Judge(self.options["judge"], simulated_too=bool(self.options["judge_all"]))
+
+    def pytest_report_header(self) -> str:
+        return super().pytest_report_header() + (f"; {self.judge.summary}" if self.judge else "")
 
     def by_node_id(self, node_ids: list[str]) -> dict[str, Prediction]:
         wanted = set(node_ids)
@@ -56,6 +72,8 @@ class Scoring(Run):
             if is_reference(prediction):
                 prediction = replace(prediction, patch=instance.reference or "")
             result = self.evaluator.score(instance, prediction)
+            if self.judge:
+                result = self.judge.judged(instance, result)
             return save_artifacts(self.out, index, result)
         except (SimbenchError, OSError) as error:
             return unscored(prediction, str(error))
@@ -139,6 +157,9 @@ class PredictionItem(SimbenchItem):
             lines += [f"  {status:8} {name}" for name, status in result.tests.items()]
         if result.verdict is Verdict.APPLY_FAILED:
             lines += [f"  {printable(line)[:200]}" for line in result.log.splitlines()[:20]]
+        if result.judge:
+            answer = {True: "MATCHED", False: "NOT_MATCHED", None: "unscored"}[result.judge.matched]
+            lines.append(f"judge: {answer}: {printable(result.judge.reason)}")
         for field in ("log", "diff", "waveform"):
             if result.artifacts and getattr(result, field):
                 lines.append(f"{field}: {self.run.out / result.artifacts / ARTIFACT_FILES[field]}")

@@ -19,7 +19,17 @@ def shown_files(instance: Instance, which: Files = "changed") -> dict[str, str]:
     """
     editable = instance.design.editable
     changed = _changed_paths(instance, editable) if which == "changed" else set()
+    changed &= editable.keys()
+    if changed and not any(_declares(editable[path], r"\w+") for path in changed):
+        # A header or a package says little without the module that uses it.
+        changed |= {
+            path for path, text in editable.items() if _declares(text, re.escape(instance.manifest.top))
+        }
     return {path: text for path, text in editable.items() if path in changed} or editable
+
+
+def _declares(text: str, module: str) -> bool:
+    return bool(re.search(rf"^[ \t]*module\s+{module}\b", text, re.MULTILINE))
 
 
 def _changed_paths(instance: Instance, files: Mapping[str, str]) -> set[str]:

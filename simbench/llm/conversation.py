@@ -1,0 +1,66 @@
+"""One sample: a method's turns, then any repair rounds, and the row that they give."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from simbench.llm.client import Answer, ChatClient, ChatError, Fault, Message
+from simbench.llm.repair import Repair
+from simbench.llm.tasks import Question
+from simbench.patch.reply import answer_of
+
+
+@dataclass(frozen=True)
+class Sample:
+    question: Question
+    turns: tuple[str, ...]
+    number: int
+    repair: Repair | None
+
+
+class Conversation:
+    def __init__(self, client: ChatClient, sample: Sample, stop: threading.Event) -> None:
+        self.answers: list[Answer] = []
+        self._client, self._sample, self._stop = client, sample, stop
+        self._messages: list[Message] = []
+
+    def hold(self) -> dict[str, Any]:
+        """The prediction's fields that come from the model. Raises SimbenchError if there is no reply."""
+        for turn in self._sample.turns:
+            self._ask(turn)
+        repaired = self._repair(self._sample.repair) if self._sample.repair else {}
+        last = self.answers[-1]
+        return {
+            "cut_off": last.cut_off,
+            "finish_reason": last.finish_reason,
+            "prompt_tokens": sum(each.prompt_tokens for each in self.answers),
+            "completion_tokens": sum(each.completion_tokens for each in self.answers),
+            **repaired,
+            "model_patch": last.text,
+        }
+
+    def _repair(self, repair: Repair) -> dict[str, Any]:
+        rounds: list[dict[str, str]] = []
+        # A control has no bug for a tool to report, so its first reply stands.
+        while len(rounds) < repair.rounds and not self._sample.question.control:
+            rejected = self.answers[-1]
+            feedback = repair.feedback(self._sample.question, rejected)
+            if feedback is None:
+                break
+            try:
+                self._ask(feedback)
+            except ChatError as error:
+                if error.fault is not Fault.CONTEXT_OVERFLOW:
+                    raise
+                return {"rounds": rounds, "rounds_ended_by": error.fault}
+            rounds.append({"reply": rejected.text, "feedback": feedback})
+        return {"rounds": rounds}
+
+    def _ask(self, turn: str) -> None:
+        if self._stop.is_set():
+            raise ChatError(Fault.NOT_ASKED, "the run was stopped")
+        self._messages.append({"role": "user", "content": turn})
+        answer = self._client.ask(self._messages, self._sample.number)
+        self.answers.append(answer)
+        # Reasoning is not sent back, and some servers refuse an empty message.
+        self._messages.append({"role": "assistant", "content": answer_of(answer.text).strip() or "(nothing)"})
