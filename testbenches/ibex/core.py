@@ -1,0 +1,261 @@
+"""Programs on the whole core: pausing it, changing PMP under it, and debugging it with the cache on."""
+
+import random
+from itertools import product
+
+import cocotb
+
+from common import riscv as rv
+from common.pmp import EXECUTE, NA4, NAPOT, READ, TOR, WRITE, Entry, napot
+from common.riscv import Csr
+from common.rv32_model import BASE, DATA, PROLOGUE, expect_stores, has_exited, random_body, report, reported
+from common.signals import drive
+from ibex.core_driver import BOOT, FETCH_OFF, FETCH_ON, HALT, Core
+
+CPUCTRL = 0x7C0
+MML, MMWP, RLB = 1, 2, 4
+FETCH_FAULT = 1
+NO_ACCESS = Entry(NA4, 0, locked=True).config
+CACHE_INVALIDATION_CYCLES = 280  # a cycle for each of 256 lines, and some slack
+
+
+def next_address(body):
+    return 4 * (len(PROLOGUE) + len(body))
+
+
+def write_csr(number, value):
+    return [*rv.li(1, value), rv.csrw(number, 1)]
+
+
+def expect_reports(core, wanted):
+    __tracebackhide__ = True
+    seen = reported(core.memory)
+    assert seen == wanted, f"the program reports {[*map(hex, seen)]}, expected {[*map(hex, wanted)]}"
+
+
+@cocotb.test()
+async def random_program_matches_the_model(dut):
+    core, body = Core(dut), random_body(range(1, 6))
+    await core.boot(body, fetch_stalls=0.2, data_stalls=0.2)
+    await core.finish()
+    expect_stores(core.memory, body)
+
+
+@cocotb.test()
+async def briefly_enabled_interrupt_is_taken(dut):
+    core = Core(dut)
+    for (first, last), enable in product(
+        [(Csr.MIE, Csr.MSTATUS), (Csr.MSTATUS, Csr.MIE)], (rv.csrrw, rv.csrrs)
+    ):
+        body = [rv.addi(1, 0, 8), rv.csrw(first, 1), rv.NOP, rv.NOP, enable(0, last, 1)]
+        await core.boot([*body, rv.csrrc(0, last, 1)])
+        drive(dut, irq_software_i=1)
+        await core.finish(100)
+        expect_reports(core, [0x8000_0003, next_address(body), 0])
+
+
+@cocotb.test()
+async def nothing_starts_while_fetch_is_disabled(dut):
+    core, body = Core(dut), [rv.sw(BASE, BASE, 4 * slot) for slot in range(60)]
+    for data_stalls in (0.0, 0.5):
+        await core.boot(body, data_stalls=data_stalls)
+        for delay, off in product(range(3), (FETCH_OFF, 0b0100)):
+            wanted = core.data.requests + 3
+            await core.run_until(lambda n=wanted: core.data.requests >= n, 100, "stores with fetch enabled")
+            await core.run(delay)
+            drive(dut, fetch_enable_i=off)
+            await core.cycle()  # a store that is already in the decoder may start here
+            before = core.data.requests
+            await core.run(10)
+            assert core.data.requests == before, (
+                f"{core.data.requests - before} stores start with fetch disabled"
+            )
+            drive(dut, fetch_enable_i=random.choice((FETCH_ON, 0b0001, 0b1111)))
+        await core.finish()
+        expect_stores(core.memory, body)
+
+
+@cocotb.test()
+async def pauses_lose_and_repeat_nothing(dut):
+    core, body = Core(dut), random_body(range(1, 6))
+    await core.boot(body, fetch_stalls=0.1, data_stalls=0.3, fetch_enable=FETCH_OFF)
+    await core.run(12)
+    assert not core.fetched, "the core boots with fetch disabled"
+    for _ in range(600):
+        if has_exited(core.memory):
+            break
+        drive(dut, fetch_enable_i=random.getrandbits(4) | 1)
+        await core.run(random.randint(1, 6))
+        drive(dut, fetch_enable_i=random.getrandbits(4) & ~1)
+        before = core.instructions.requests
+        await core.run(random.randint(1, 4))
+        assert core.instructions.requests == before, "a new fetch starts with fetch disabled"
+    expect_stores(core.memory, body)
+
+
+def pmp_change(body, region, register, operation, allow=False, gap=0):
+    """Append a write that flips whether the store `gap` instructions later may run. Returns its reports."""
+    config_csr, address_csr = Csr.PMPCFG0 + region // 4, Csr.PMPADDR0 + region
+    target = next_address(body) + 4 * (9 + gap)
+    denying = {config_csr: NO_ACCESS << 8 * (region % 4), address_csr: target >> 2}
+    changed = config_csr if register == "pmpcfg" else address_csr
+    before, after = (denying[changed], 0) if allow else (0, denying[changed])
+    for number, value in (denying | {changed: before}).items():
+        body += write_csr(number, value)
+    body += [*rv.li(2, after), operation(0, changed, 2), *[rv.NOP] * gap, report(BASE)]
+    return [DATA] if allow else [FETCH_FAULT, target, target]
+
+
+async def check_pmp_changes(dut, changes):
+    core, body, wanted = Core(dut), [rv.csrrwi(0, Csr.MSECCFG, RLB)], []
+    for change in changes:
+        wanted += pmp_change(body, *change)
+    await core.boot(body)
+    await core.finish()
+    expect_reports(core, wanted)
+
+
+@cocotb.test()
+async def pmpcfg_write_denies_the_next_instruction(dut):
+    operations = product(range(0, 16, 4), (rv.csrrw, rv.csrrs))
+    await check_pmp_changes(dut, [(first + random.randrange(4), "pmpcfg", op) for first, op in operations])
+
+
+@cocotb.test()
+async def pmpaddr_write_denies_the_next_instruction(dut):
+    await check_pmp_changes(
+        dut, [(region, "pmpaddr", (rv.csrrw, rv.csrrs)[region % 2]) for region in range(16)]
+    )
+
+
+@cocotb.test()
+async def pmp_write_allows_the_next_instruction(dut):
+    await check_pmp_changes(
+        dut, [(random.randrange(16), name, rv.csrrw, True) for name in ("pmpcfg", "pmpaddr")]
+    )
+
+
+@cocotb.test()
+async def pmp_write_governs_later_instructions(dut):
+    cases = product(("pmpcfg", "pmpaddr"), (False, True))
+    await check_pmp_changes(dut, [(random.randrange(16), name, rv.csrrw, allow, 2) for name, allow in cases])
+
+
+async def check_mseccfg_write(core, write, value, gap=0):
+    """Locked rules cover everything but one store, which MML or MMWP therefore denies."""
+    target = next_address([]) + 4 * (17 + gap)
+    code = Entry(TOR, READ | EXECUTE, True, target >> 2)
+    entries = [code, Entry(address=target + 4 >> 2), Entry(TOR, code.rights, True, BOOT + 0x1000 >> 2)]
+    entries.append(Entry(NAPOT, READ | WRITE, True, napot(DATA, 0x1000)))
+    body = [word for n, entry in enumerate(entries) for word in write_csr(Csr.PMPADDR0 + n, entry.address)]
+    body += write_csr(Csr.PMPCFG0, sum(entry.config << 8 * n for n, entry in enumerate(entries)))
+    operand = value if write in (rv.csrrwi, rv.csrrsi) else 2
+    body += [rv.addi(2, 0, value), write(3, Csr.MSECCFG, operand), *[rv.NOP] * gap, report(BASE)]
+    await core.boot([*body, report(3), rv.csrr(3, Csr.MSECCFG), report(3)])
+    await core.finish(200)
+    expect_reports(core, [*([FETCH_FAULT, target, target] if value else [DATA]), 0, value])
+
+
+@cocotb.test()
+async def mseccfg_write_denies_the_next_instruction(dut):
+    core = Core(dut)
+    for write, value in product((rv.csrrw, rv.csrrs, rv.csrrwi, rv.csrrsi), (MML, MMWP)):
+        await check_mseccfg_write(core, write, value)
+
+
+@cocotb.test()
+async def mseccfg_write_governs_later_instructions(dut):
+    core = Core(dut)
+    for value, gap in ((MML, 2), (MMWP, 2), (0, 0)):
+        await check_mseccfg_write(core, rv.csrrw, value, gap)
+
+
+SPIN = [rv.sw(0, BASE, 0), *[rv.NOP] * 10, rv.jal(0, -44)]
+CACHE_ON = rv.csrrsi(0, CPUCTRL, 1)
+
+
+def stamp(value):
+    """Code that reports `value`, half from its very first instruction and half from another cache line."""
+    return [rv.addi(5, 0, value), *[rv.NOP] * 4, rv.addi(5, 5, value), report(5)]
+
+
+async def expect_stamp(core, value, what):
+    count = len(reported(core.memory))
+    await core.run_until(lambda: len(reported(core.memory)) > count, 100, f"store from {what}")
+    seen = reported(core.memory)[count]
+    assert seen == 2 * value, f"{what} reports {seen}, but the code in memory gives {2 * value}"
+
+
+async def request_halt(core):
+    drive(core.dut, debug_req_i=1)
+    await core.run(8)
+    drive(core.dut, debug_req_i=0)
+
+
+async def runs_from_cache(core, spin_address):
+    """Whether laps of SPIN leave its middle off the bus. A jump's own target may be fetched regardless."""
+    core.fetched.clear()
+    stores = len(core.memory.stores)
+    await core.run(40)
+    assert len(core.memory.stores) > stores, "the loop has stopped"
+    return not any(spin_address + 16 <= address < spin_address + 40 for address in core.fetched)
+
+
+async def expect_caching(core, spin_address, when):
+    for _ in range(12):
+        if await runs_from_cache(core, spin_address):
+            return
+    raise AssertionError(f"a small loop is still fetched from memory {when}")
+
+
+@cocotb.test()
+async def rewritten_debug_code_runs_while_halted(dut):
+    core = Core(dut)
+    await core.boot([CACHE_ON, *SPIN])
+    core.memory.load(HALT, [*stamp(1), rv.jal(0, -28)])
+    await core.run(20)
+    await request_halt(core)
+    await core.run(CACHE_INVALIDATION_CYCLES + 40)
+    for value in (2, 3):
+        core.memory.load(HALT, stamp(value))
+        await core.run(30)  # instructions that were already fetched may drain
+        await expect_stamp(core, value, "the debug loop")
+
+
+@cocotb.test()
+async def debug_entry_bypasses_cached_lines(dut):
+    """The program itself calls the code at the halt address, so that the cache holds it."""
+    core = Core(dut)
+    wait = [rv.lw(6, BASE, 64), rv.bne(6, 0, 12), rv.jalr(1, 7, 0), rv.jal(0, -12)]
+    park = [rv.sw(0, BASE, 68), rv.lw(6, BASE, 72), rv.beq(6, 0, -4), rv.EBREAK]
+    for entry in ("a halt request", "EBREAK"):
+        await core.boot([*rv.li(7, HALT), CACHE_ON, *wait, *park])
+        core.memory.load(HALT, [*rv.li(5, 1 << 15), rv.csrrs(0, Csr.DCSR, 5), rv.sw(0, 0, -4), rv.DRET])
+        await request_halt(core)
+        await core.run_until(lambda: core.memory.stores, 50, "store from the code that sets dcsr.ebreakm")
+        core.memory.load(HALT, [*stamp(1), rv.jalr(0, 1, 0)])
+        await core.run(CACHE_INVALIDATION_CYCLES + 60)
+        await expect_stamp(core, 1, "the called routine")
+        core.memory.load(DATA + 64, [1])
+        await core.run_until(lambda: core.memory.stores[-1].address == DATA + 68, 100, "end of the calls")
+        core.memory.load(HALT, [*stamp(20), rv.jal(0, 0)])
+        core.memory.load(DATA + 72, [entry == "EBREAK"])
+        drive(dut, debug_req_i=entry != "EBREAK")
+        await expect_stamp(core, 20, f"debug code entered by {entry}")
+
+
+@cocotb.test()
+async def cache_follows_its_enable_outside_debug_mode(dut):
+    core = Core(dut)
+    await core.boot([CACHE_ON, *SPIN])
+    spin_address = next_address([CACHE_ON])
+    await core.run(CACHE_INVALIDATION_CYCLES)
+    await expect_caching(core, spin_address, "with the cache on")
+    core.memory.load(HALT, [rv.csrr(5, CPUCTRL), rv.andi(5, 5, 1), report(5), rv.DRET])
+    await request_halt(core)
+    await core.run(30)
+    expect_reports(core, [1])
+    await expect_caching(core, spin_address, "after leaving debug mode")
+    await core.boot([rv.NOP, *SPIN])
+    await core.run(CACHE_INVALIDATION_CYCLES + 40)
+    assert not await runs_from_cache(core, spin_address), "the cache is used without being enabled"
