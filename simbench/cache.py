@@ -8,10 +8,12 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
+_PARTS = ("toolchain", "runtime", "sources", "repositories", "github", "answers", "verdicts")
+
 
 def cache_dir() -> Path:
     chosen = os.environ.get("SIMBENCH_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("simbench")
+    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("simbench")
 
 
 def bundled_dir() -> Path:
@@ -43,3 +45,18 @@ def fill_once(folder: Path, fill: Callable[[Path], None]) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
     return folder
+
+
+def _parts() -> list[Path]:
+    """Only simbench's own folders, in case SIMBENCH_CACHE names one that holds other things too."""
+    return [cache_dir() / name for name in _PARTS if (cache_dir() / name).is_dir()]
+
+
+def sizes() -> dict[str, int]:
+    return {part.name: sum(file.lstat().st_size for file in part.rglob("*")) for part in _parts()}
+
+
+def clear(*, everything: bool) -> None:
+    for part in _parts():
+        if everything or part.name == "verdicts":
+            shutil.rmtree(part)

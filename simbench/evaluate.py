@@ -31,6 +31,8 @@ from simbench.store import Store, key_of
 from simbench.suite import Instance
 from simbench.toolchain import Source
 
+_VERSION = importlib.metadata.version("simbench")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -196,7 +198,7 @@ class Evaluator:
             policy=settings.policy,
         )
         design_key, testbench_key = self._instance_keys(instance)
-        survey_key = key_of(worker_digest(), self.executor.identity(simulator), design_key)
+        survey_key = key_of(_VERSION, worker_digest(), self.executor.identity(simulator), design_key)
         # What the instance's own keys cover is left out, so that a look-up costs what the patch changed.
         changed = {path: text for path, text in design.files.items() if original.files.get(path) != text}
         rest = {**vars(job), "design": replace(design, files=changed, read_only=frozenset())}

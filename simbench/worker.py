@@ -1,5 +1,6 @@
 """The process inside a sandbox: check, build, simulate and grade one job after another."""
 
+import gc
 import json
 import os
 import re
@@ -11,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import cocotb
 
 from simbench.hdl import checks
 from simbench.model import Design, Job, Outcome, Rejection, SimbenchError, Stage, Verdict
@@ -111,7 +114,7 @@ class _Run:
         orders = {
             "token": self.token,
             "testbenches": str(root),
-            "search": [str(root), str(root / module.parent)],
+            "cocotb": cocotb.__version__,
             "module": ".".join(module.parts),
             "tests": job.fail_to_pass + job.pass_to_pass,
             "lean": uses_only_cocotb and not job.plain,
@@ -192,4 +195,5 @@ def answer(request: tuple[Job, Toolchain, str], scratch: Path) -> dict[str, Any]
 
 
 if __name__ == "__main__":
+    gc.freeze()  # or a collection in a forked step copies every page
     serve(answer)

@@ -17,6 +17,11 @@ def main() -> None:
         except (ImportError, SyntaxError, AttributeError):
             continue
         app.command((function or module).split("_")[0])(command)
+    from simbench.cli.image import build
+
+    image = typer.Typer(help="The container image.", no_args_is_help=True)
+    image.command()(build)
+    app.add_typer(image, name="image")
     try:
         app()
     except (SimbenchError, OSError) as error:

@@ -66,6 +66,8 @@ def serve(answer: Callable[[Any, Path], dict[str, Any]]) -> None:
 def _empty(folder: Path) -> None:
     for entry in folder.iterdir():
         if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
+            entry.chmod(0o700)
+            _empty(entry)
+            entry.rmdir()
         else:
             entry.unlink()

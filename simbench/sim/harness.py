@@ -3,6 +3,7 @@
 It is imported for every simulation, so it imports as little as it can.
 """
 
+import gc
 import json
 import os
 import sys
@@ -29,13 +30,15 @@ def start() -> None:
 
 
 def _run_regression(orders: dict[str, Any], reporter: "_Reporter") -> None:
-    stand_ins = _stand_ins() if orders["lean"] else {}
+    gc.disable()  # nothing that start-up creates is garbage
+    stand_ins = _stand_ins(orders["cocotb"]) if orders["lean"] else {}
     stand_ins = {name: module for name, module in stand_ins.items() if name not in sys.modules}
     sys.modules.update(stand_ins)
     import cocotb._init
     import cocotb._shutdown
     import cocotb.logging
     import cocotb.regression
+    import cocotb.triggers
 
     for name in stand_ins:
         del sys.modules[name]
@@ -45,8 +48,10 @@ def _run_regression(orders: dict[str, Any], reporter: "_Reporter") -> None:
     manager.xunit = reporter  # type: ignore[assignment]
     if orders["rewrite_assertions"]:
         manager.setup_pytest_assertion_rewriting()
-    sys.path[:0] = orders["search"]
+    _make_importable(orders["testbenches"], orders["module"])
     manager.discover_tests(orders["module"])
+    gc.freeze()
+    gc.enable()
     if listed := orders["tests"]:
         queue = manager._test_queue
         queue[:] = [test for test in queue if test.name in listed or test.name.partition("/")[0] in listed]
@@ -55,7 +60,17 @@ def _run_regression(orders: dict[str, Any], reporter: "_Reporter") -> None:
     cocotb._shutdown.register(manager._on_sim_end)
 
 
-def _stand_ins() -> dict[str, ModuleType]:
+def _make_importable(root: str, module: str) -> None:
+    sys.path[:0] = [root, "/".join([root, *module.split(".")[:-1]])]
+    # A folder with no __init__.py would otherwise lose to any module of its name, anywhere on the path.
+    for entry in os.scandir(root):
+        if entry.is_dir() and "__init__.py" not in os.listdir(entry.path):  # noqa: PTH208
+            package = ModuleType(entry.name)
+            package.__path__ = [entry.path]
+            sys.modules.setdefault(entry.name, package)
+
+
+def _stand_ins(cocotb_version: str) -> dict[str, ModuleType]:
     """Most of cocotb's start-up is importing these, for features that this testbench does not use."""
 
     def module(name: str, **members: object) -> ModuleType:
@@ -74,6 +89,7 @@ def _stand_ins() -> dict[str, ModuleType]:
             InvalidStateError=type("InvalidStateError", (Exception,), {}),
         ),
         module("cocotb._xunit_reporter", Status=str, XUnitReporter=SimpleNamespace),
+        module("cocotb._version", __version__=cocotb_version),
         module("bdb", BdbQuit=type("BdbQuit", (Exception,), {})),
         *map(module, ("pdb", "cProfile", "pstats")),
     ]

@@ -7,6 +7,7 @@ which therefore links against nothing.
 import hashlib
 import importlib.metadata
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,11 @@ LIBRARY = "libdesign.so"
 PROGRAM = "simulate"
 HEADER = "precompiled.h"
 
+_RECIPE_VERSION = 1  # raise it with any change to what `build_runtime` makes
 _RUNTIME_SOURCES = ("", "_dpi", "_vpi", "_threads", "_timing", "_random", "_probdist")
+_QUEUE_FUNCTION = re.compile(
+    r"^(?<!>\n)(?=(?:static )?inline [^{;]*VlQueue<(?:[CSIQ]Data|std::string)>[^{;]*\{)", re.MULTILINE
+)
 
 # cocotb's main loop is written against a class Vtop; this one forwards to whichever design is loaded.
 _VTOP = """
@@ -50,9 +55,10 @@ void Vtop::final() { DESIGN->final(); }
 
 
 def compiler(toolchain: Toolchain, runtime: Path) -> list[str]:
+    """C++14, because each later standard's library adds templates that every compilation instantiates."""
     include = f"{toolchain.home}/include"
     return [
-        *(toolchain.cxx, "-std=gnu++17", "-fcoroutines", "-faligned-new", "-fPIC", "-w", "-pipe"),
+        *(toolchain.cxx, "-std=gnu++14", "-fcoroutines", "-faligned-new", "-fPIC", "-w", "-pipe"),
         *("-fcf-protection=none", "-fno-stack-protector", "-DVERILATOR=1", "-DVM_VPI=1"),
         *(f"-I{include}", f"-I{include}/vltstd", f"-I{runtime}"),
     ]
@@ -63,8 +69,8 @@ def cocotb_folder() -> Path:
 
 
 def runtime_folder(toolchain: Toolchain) -> Path:
-    recipe = (toolchain, importlib.metadata.version("cocotb"), Path(__file__).read_text())
-    return cache_dir() / "runtime" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+    recipe = (toolchain, importlib.metadata.version("cocotb"), _RECIPE_VERSION)
+    return (cache_dir() / "runtime").resolve() / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
 
 
 def cached_runtime(toolchain: Toolchain) -> Path:
@@ -81,7 +87,7 @@ def build_runtime(toolchain: Toolchain, folder: Path) -> None:
             raise SimbenchError(f"cannot build Verilator's runtime: {' '.join(done.stderr.split())[-500:]}")
 
     (folder / "Vtop.h").write_text(_VTOP)
-    (folder / HEADER).write_text('#include "verilated.h"\n#include "verilated_dpi.h"\n#include "Vtop.h"\n')
+    _write_header(toolchain, folder)
     sources = [Path(toolchain.home, "include", f"verilated{name}.cpp") for name in _RUNTIME_SOURCES]
     sources.append(cocotb_folder() / "share/lib/verilator/verilator.cpp")
     commands = [[*cxx, "-O1", "-c", str(source)] for source in sources]
@@ -115,3 +121,16 @@ def build_runtime(toolchain: Toolchain, folder: Path) -> None:
     )
     for temporary in (*objects, LIBRARY):
         (folder / temporary).unlink()
+
+
+def _write_header(toolchain: Toolchain, folder: Path) -> None:
+    """GCC instantiates the templates that a precompiled header uses again in every compilation.
+
+    Half of them serve Verilator's functions on queues, which cost nothing once they are templates too.
+    """
+    headers = folder / "lazy"
+    headers.mkdir()
+    for name in ("verilated.h", "verilated_funcs.h"):
+        text = Path(toolchain.home, "include", name).read_text()
+        (headers / name).write_text(_QUEUE_FUNCTION.sub("template <class = void> ", text))
+    (folder / HEADER).write_text('#include "lazy/verilated.h"\n')

@@ -20,20 +20,24 @@ def lock_digest(simulator: str) -> str:
 
 
 def prefix_of(simulator: str) -> Path:
-    return cache_dir() / "toolchain" / f"{simulator}-{lock_digest(simulator)}"
+    return (cache_dir() / "toolchain").resolve() / f"{simulator}-{lock_digest(simulator)}"
 
 
 def installed_prefix(simulator: str) -> Path:
     return fill_once(prefix_of(simulator), lambda prefix: _install(simulator, prefix))
 
 
-def _install(simulator: str, prefix: Path) -> None:
-    import rattler
-
+def require_supported_platform(simulator: str) -> None:
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise SimbenchError(
             f"the pinned {simulator} is for x86-64 Linux; install it yourself and pass --simbench-toolchain path"
         )
+
+
+def _install(simulator: str, prefix: Path) -> None:
+    import rattler
+
+    require_supported_platform(simulator)
     channel = rattler.Channel("conda-forge").base_url.rstrip("/")
     records = []
     for row in lock_file(simulator).read_text().splitlines():

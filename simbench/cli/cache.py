@@ -1,0 +1,32 @@
+"""`simbench cache`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Action(StrEnum):
+    SHOW = "show"
+    CLEAR = "clear"
+
+
+def cache(
+    action: Annotated[
+        Action, typer.Argument(help="Show the sizes, or clear the stored verdicts.")
+    ] = Action.SHOW,
+    everything: Annotated[
+        bool, typer.Option("--all", help="With clear: also the downloads and the stored model answers.")
+    ] = False,
+) -> None:
+    """Show the cache's size, or clear it."""
+    from rich.filesize import decimal
+
+    from simbench.cache import cache_dir, clear, sizes
+
+    if action is Action.CLEAR:
+        clear(everything=everything)
+    typer.echo(cache_dir())
+    parts = sizes()
+    for name, size in (*parts.items(), ("total", sum(parts.values()))):
+        typer.echo(f"  {name:10} {decimal(size):>10}")

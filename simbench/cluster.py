@@ -1,0 +1,84 @@
+"""Runs jobs on a Dask cluster. A job carries all its files, so nothing needs a shared file system."""
+
+import functools
+import resource
+from concurrent.futures import CancelledError
+from typing import TYPE_CHECKING, Any
+
+from simbench.executor import MachineExecutor, SandboxChoice
+from simbench.model import InputError, Job, Limits, Outcome, SimbenchError, Simulator
+from simbench.sandbox.identity import worker_digest
+from simbench.toolchain import Source, pinned_name
+
+if TYPE_CHECKING:
+    from simbench.evaluate import Settings
+
+_CONNECT_SECONDS = 10
+# Enough for a farm that is still starting its workers.
+_LEAST_WIDTH = 256
+
+
+class ClusterExecutor:
+    def __init__(self, address: str, settings: "Settings") -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError("--simbench-cluster needs Dask: pip install 'simbench[cluster]'") from None
+        self._settings = settings
+        try:
+            self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise SimbenchError(f"no Dask scheduler answers at {address}: {error}") from None
+        self._address = address
+        threads = self._client.nthreads()
+        self.width = max(_LEAST_WIDTH, 2 * sum(threads.values()))
+        self.summary = (
+            f"Dask cluster at {address}, with {len(threads)} workers now; sandbox {settings.sandbox}"
+        )
+        # Each job that is under way holds a lock file open.
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+    def identity(self, simulator: Simulator) -> str:
+        # What is on the workers' PATH cannot be known here, so those verdicts are not shared across runs.
+        tools = pinned_name(simulator) if self._settings.toolchain == "pinned" else self._client.id
+        return f"{tools} on a cluster, sandbox {self._settings.sandbox}"
+
+    def prepare(self, simulator: Simulator) -> None:
+        """Each worker installs what it needs by itself."""
+
+    def run(self, job: Job) -> Outcome:
+        import distributed
+
+        choices = (self._settings.sandbox, self._settings.toolchain)
+        try:
+            future = self._client.submit(run_on_worker, _Opaque(job), *choices, worker_digest(), pure=False)
+            outcome: Outcome = future.result()
+        except distributed.KilledWorker:
+            raise SimbenchError("every worker that took this job was lost") from None
+        except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
+            raise SimbenchError(f"lost the Dask scheduler at {self._address}: {error}") from None
+        except ImportError as error:
+            raise SimbenchError(f"install simbench on the scheduler and the workers: {error}") from None
+        return outcome
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Opaque:
+    """Keeps Dask from walking a job's fields in search of tasks."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+def run_on_worker(wrapped: _Opaque, sandbox: SandboxChoice, source: Source, digest: str) -> Outcome:
+    if digest != worker_digest():
+        raise SimbenchError("a worker has another version of simbench, cocotb or pyslang; install the same")
+    return _executor(sandbox, source).run(wrapped.job)
+
+
+@functools.cache
+def _executor(sandbox: SandboxChoice, source: Source) -> MachineExecutor:
+    return MachineExecutor(sandbox, source, Limits())

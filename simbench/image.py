@@ -1,0 +1,116 @@
+"""Builds the container image from what the host has fetched, so a proxy or a private index just works."""
+
+import contextlib
+import importlib.metadata
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+
+from simbench.model import InputError, SimbenchError, Simulator
+from simbench.sandbox.docker import DIGEST_LABEL, dockerfile, engine, image_digest, image_name
+from simbench.sandbox.identity import PACKAGE, WORKER_PACKAGES, worker_files
+from simbench.sim.runtime import cached_runtime
+from simbench.toolchain import pinned_at
+from simbench.toolchain.conda import installed_prefix
+
+_SIMULATORS: tuple[Simulator, ...] = ("icarus", "verilator")
+_UNUSED = ("share/man", "share/doc", "share/info", "share/locale", "conda-meta")
+
+
+def build_image(base: str, packages: Iterable[str], say: Callable[[str], None]) -> str:
+    """`packages` are installed distributions that testbenches import. Returns the image's name."""
+    import docker
+
+    pins = _pins(packages)
+    with contextlib.closing(engine(timeout=3600)) as client, tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryFile() as context:
+            _write_context(context, Path(scratch), pins, say)
+            context.seek(0)
+            say(f"building {image_name()} from {base}")
+            try:
+                client.images.build(
+                    fileobj=context,
+                    custom_context=True,
+                    tag=image_name(),
+                    buildargs={"BASE": base},
+                    labels={DIGEST_LABEL: image_digest()},
+                    network_mode="none",
+                    forcerm=True,
+                    rm=True,
+                )
+            except (docker.errors.DockerException, OSError) as error:
+                hint = "--base takes any local image with glibc 2.28 or newer and /bin/sh"
+                raise SimbenchError(f"cannot build the image from {base} ({hint}): {error}") from None
+    return image_name()
+
+
+def _pins(packages: Iterable[str]) -> list[str]:
+    installed = (each.name for each in importlib.metadata.distributions())
+    extensions = [name for name in installed if name.lower().startswith("cocotbext")]
+    try:
+        return sorted(
+            {
+                f"{name}=={importlib.metadata.version(name)}"
+                for name in (*WORKER_PACKAGES, *extensions, *packages)
+            }
+        )
+    except importlib.metadata.PackageNotFoundError as error:
+        raise InputError(
+            f"--package {error.name}: install it here first, so that both sandboxes agree"
+        ) from None
+
+
+def _write_context(context: IO[bytes], scratch: Path, pins: list[str], say: Callable[[str], None]) -> None:
+    prefixes = {simulator: installed_prefix(simulator) for simulator in _SIMULATORS}
+    runtime = cached_runtime(pinned_at("verilator", prefixes["verilator"]))
+    python = str(prefixes["verilator"] / "bin/python")
+    say("fetching Python's packages")
+    _run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--quiet",
+        "--target",
+        str(scratch / "packages"),
+        *pins,
+    )
+    for file in worker_files():
+        copy = scratch / "code" / file.relative_to(PACKAGE.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    # The image is read-only, and its layers do not keep exact times.
+    library = [str(each) for each in prefixes["verilator"].glob("lib/python3.??")]
+    _run(python, "-m", "compileall", "-qq", "--invalidation-mode", "unchecked-hash", str(scratch), *library)
+    say("packing the tools")
+    with tarfile.open(fileobj=context, mode="w") as tar:
+        tar.add(dockerfile(), "Dockerfile")
+        for name, folder in (*prefixes.items(), ("runtime", runtime)):
+            tar.add(folder, f"tools/{name}", filter=_for_everyone)
+        for name in ("packages", "code"):
+            tar.add(scratch / name, name, filter=_for_everyone)
+
+
+def _for_everyone(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    """Readable by the container's user, whatever the umask was here."""
+    if member.name.endswith(_UNUSED):
+        return None
+    member.uid = member.gid = 0
+    member.uname = member.gname = "root"
+    member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
+    return member
+
+
+def _run(*command: str) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SimbenchError(
+            f"cannot prepare the image's Python: {' '.join((done.stderr or done.stdout).split())[-500:]}"
+        )
