@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 from chat_server import ChatServer
 from simbench.cli.generate import generate
 from simbench.cli.prompts import prompts
-from support import copy_examples
 
 
 @pytest.fixture(autouse=True)
@@ -17,14 +16,7 @@ def no_ambient_endpoint(monkeypatch):
 
 
 @pytest.fixture
-def own_answers(monkeypatch, tmp_path):
-    """Keeps answers and locks out of the user's cache, whose simulators are still used."""
-    for module in ("client", "output"):
-        monkeypatch.setattr(f"simbench.llm.{module}.cache_dir", lambda: tmp_path / "cache")
-
-
-@pytest.fixture
-def server(monkeypatch, own_answers):
+def server(monkeypatch, no_stored_verdicts):
     with ChatServer() as running:
         for name, value in running.env.items():
             monkeypatch.setenv(name, value)
@@ -32,10 +24,10 @@ def server(monkeypatch, own_answers):
 
 
 @pytest.fixture
-def suite(tmp_path, monkeypatch):
+def suite(examples, monkeypatch):
     """The example designs, as the current folder."""
-    monkeypatch.chdir(copy_examples(tmp_path / "suite"))
-    return tmp_path / "suite"
+    monkeypatch.chdir(examples)
+    return examples
 
 
 @pytest.fixture

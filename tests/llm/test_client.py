@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from chat_server import DROP, HANG, KEY, ChatServer, Response, completion, failure
+from simbench.cache import cache_dir
 from simbench.llm.client import ChatClient, ChatError, Fault
 from simbench.model import InputError
 
@@ -102,7 +103,7 @@ def test_a_reasoning_model_gets_the_settings_that_it_takes(server):
         ChatClient("m", settings).ask("another")
 
 
-def test_no_key_is_written_or_shown(server, monkeypatch, tmp_path):
+def test_no_key_is_written_or_shown(server, monkeypatch):
     secrets = [KEY, "password-0123456789", "query-0123456789"]
     monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\r")
     monkeypatch.setenv(
@@ -116,7 +117,7 @@ def test_no_key_is_written_or_shown(server, monkeypatch, tmp_path):
         with pytest.raises(ChatError) as raised:
             client.ask("fail")
         seen.append(str(raised.value))
-    seen += [path.read_text() for path in (tmp_path / "cache").rglob("*.json")]
+    seen += [path.read_text() for path in (cache_dir() / "answers").rglob("*.json")]
     assert len(seen) == 7
     assert not [secret for secret in secrets if secret in "".join(seen)]
 

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from chat_server import KEY, completion, failure, text_of
+from simbench.cache import cache_dir
 from simbench.llm.output import Output
 from simbench.model import InputError
 from simbench.suite.predictions import load_predictions
@@ -48,10 +49,10 @@ def test_samples_are_asked_at_once_and_can_be_scored(simbench, server, suite):
     }
 
 
-def test_it_resumes_from_the_file_or_from_the_cache(simbench, server, suite, rows, tmp_path):
+def test_it_resumes_from_the_file_or_from_the_cache(simbench, server, suite):
     server.respond = lambda _: f"reply {len(server.requests)}"
     simbench(FIFO)
-    shutil.rmtree(tmp_path / "cache")
+    shutil.rmtree(cache_dir() / "answers")
     assert "1 written (0 cut off), 1 already there" in simbench(f"{FIFO} -n 2").stdout
     path = suite / "predictions.jsonl"
     whole = path.read_bytes()

@@ -155,7 +155,7 @@ def test_a_prediction_cannot_leave_its_tags(server, fifo):
     assert "<|" not in user and "[/INST]" not in user and "NOT_MATCHED" in after
 
 
-def test_pytest_judges_without_changing_a_verdict(server, suite, tmp_path):
+def test_pytest_judges_without_changing_a_verdict(server, suite):
     shutil.copytree(suite / "designs/example-fifo", suite / "designs/no-testbench")
     manifest = suite / "designs/no-testbench/instance.toml"
     manifest.write_text(manifest.read_text().partition("testbench =")[0])
@@ -179,12 +179,10 @@ def test_pytest_judges_without_changing_a_verdict(server, suite, tmp_path):
         return done.stdout, [each["judge"] and [each["judge"]["matched"]] for each in rows]
 
     assert score()[1] == [None] * 4 and not server.requests
-    # The cache that holds the simulators outlives this test, and so would the answers under one name.
-    model = f"judge-{hash(server.url + str(tmp_path.stat().st_mtime_ns))}"
-    output, judged = score("--simbench-judge", model)
+    output, judged = score("--simbench-judge", "j")
     assert judged == [[True], [True], [None], None]
     assert "judge: MATCHED: The same." in output and "judge: unscored" in output
-    assert score("--simbench-judge", model, "--simbench-judge-all")[1] == [[True], [True], [None], [True]]
+    assert score("--simbench-judge", "j", "--simbench-judge-all")[1] == [[True], [True], [None], [True]]
     assert len(server.requests) == 3
     assert not [path for path in suite.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
