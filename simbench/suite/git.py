@@ -89,9 +89,10 @@ def without_credentials(url: str) -> str:
 
 
 class Repository:
-    def __init__(self, folder: Path, url: str | None = None) -> None:
+    def __init__(self, folder: Path, url: str | None = None, options: tuple[str, ...] = ()) -> None:
         self.folder = folder
         self.url = url  # set when this is simbench's own clone
+        self._options = options
         self._blobs: dict[str, str] = {}
         self._submodules: dict[Path, Repository] = {}
 
@@ -100,7 +101,7 @@ class Repository:
 
     def run(self, *arguments: str, stdin: str = "") -> str:
         """The output of a git command that only reads."""
-        return _text(_git(self.folder, *arguments, stdin=stdin))
+        return _text(_git(self.folder, *self._options, *arguments, stdin=stdin))
 
     @cached_property
     def is_shallow(self) -> bool:
@@ -204,7 +205,10 @@ class Repository:
         """The texts of files, by their hashes."""
         wanted = list(hashes)
         if new := set(wanted) - self._blobs.keys():
-            output, start = _git(self.folder, "cat-file", "--batch", stdin="\n".join(new) + "\n"), 0
+            output, start = (
+                _git(self.folder, *self._options, "cat-file", "--batch", stdin="\n".join(new) + "\n"),
+                0,
+            )
             for _ in new:
                 end = output.index(b"\n", start)
                 sha, *_, size = output[start:end].decode().split()
@@ -223,8 +227,9 @@ class Repository:
         """The submodule at `commit`, if it has been fetched."""
         for folder in (self.folder / path / ".git", self._git_dir / "modules" / name):
             if folder.exists():
-                inside = folder.parent if folder.is_file() else folder
-                repository = self._submodules.setdefault(inside, Repository(inside))
+                # A submodule that has since been removed still names its work tree, and git would enter it.
+                options = (f"--git-dir={folder}", "--work-tree=.")
+                repository = self._submodules.setdefault(folder, Repository(folder.parent, None, options))
                 if repository.find(commit):
                     return GitTree(repository, commit)
         return None

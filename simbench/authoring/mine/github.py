@@ -17,6 +17,11 @@ from simbench.cache import cache_dir
 from simbench.model import InputError, SimbenchError
 
 _REMOTE = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([^/:]+)(?::\d+(?=/))?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_HEADERS = {
+    "Accept": "application/vnd.github+json",
+    "X-GitHub-Api-Version": "2022-11-28",
+    "User-Agent": "simbench",
+}
 _ATTEMPTS = 6
 _RESUME = "mine again to continue from here"
 
@@ -55,13 +60,10 @@ class Tracker:
         self._folder = cache_dir() / "github" / _digest(self._root)
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._session = requests.Session()
-        self._session.headers |= {
-            "Accept": "application/vnd.github+json",
-            "X-GitHub-Api-Version": "2022-11-28",
-            "User-Agent": "simbench",
-        }
+        self._session.headers.update(_HEADERS)
         if token := (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip():
             self._session.headers["Authorization"] = f"Bearer {token}"
+            self._session.auth = lambda request: request  # or ~/.netrc would replace the token
         self._not_before = 0.0
 
         unfinished = self._folder / "unfinished-run"

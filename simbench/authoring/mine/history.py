@@ -15,7 +15,8 @@ _PULL_NUMBERS = (
     re.compile(r"\A.*(?:\((?:pull request )?#|^Merged PR )(\d+)(?:\)[ \t.]*$|:)", re.MULTILINE),
     re.compile(r"^See merge request \S*!(\d+)", re.MULTILINE),
 )
-_REFERENCE = r"(?:[\w.-]+/[\w.-]+)?#\d+|https?://\S+/issues/\d+|(?-i:[A-Z]{2,}-\d+)\b"
+_TICKET = r"(?-i:\b(?!(?:SHA|AES|CRC|RSA|RS|RV|UTF|ISO|IEEE|DDR|USB|AXI|FP)-)[A-Z]{2,}-\d+)\b"
+_REFERENCE = rf"(?:[\w.-]+/[\w.-]+)?#\d+|https?://\S+/issues/\d+|{_TICKET}"
 _CLOSING = re.compile(
     r"\b(?:fix(?:e[sd]|ing)?|clos(?:e[sd]?|ing)|resolv(?:e[sd]?|ing)|solves?|address(?:es|ed)|issue|bug)"
     rf"(?: (?:for|to))?(?: (?:github )?(?:issue|bug)s?)?[: ]*((?:(?:{_REFERENCE})(?:,? and |[, &]+)?)+)",

@@ -29,6 +29,11 @@ _OBSERVER = re.compile(
     r"|(?:assert(?<!\wassert)|assume(?<!\wassume)|cover(?<!\wcover))\b(?:\s+(?:property|final))?"
 )
 _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_"
+# In tokens joined by spaces: the last name before a separator, after a declaring word.
+_DECLARATION = re.compile(
+    r"\b(?:input|output|inout|logic|wire|reg|parameter|localparam|genvar|module|\w+_[te]) +"
+    r"(?:\w+ +)*(\w+ +(?:, (?!input|output|inout)\w+ +)*)[,;=()#]"
+)
 _LABEL = re.compile(r"\b(begin|end(?:module|package|function|task)?)\s*:\s*\w+")
 
 
@@ -105,18 +110,17 @@ def _between_observers(text: str) -> Iterator[str]:
 
 
 def _same_but_for_names(old: list[str], new: list[str], rest: str) -> bool:
-    """A name counts as renamed if it is replaced everywhere, and occurs more than once: declared and used."""
+    """A name counts as renamed if it is declared here, and replaced everywhere by one that is new."""
     if len(old) != len(new):
         return False
-    pairs = Counter((before, after) for before, after in zip(old, new, strict=True) if before != after)
-    old_counts, new_counts = Counter(old), Counter(new)
+    renamed = {before: after for before, after in zip(old, new, strict=True) if before != after}
+    if [renamed.get(token, token) for token in old] != new or len(set(renamed.values())) < len(renamed):
+        return False
+    declarations = " ".join(_DECLARATION.findall(re.sub(r"\[[^]]*\]", "", " ".join(old)))).split()
     return all(
         is_name(before)
-        and is_name(after)
-        and before not in new_counts
-        and after not in old_counts
-        and 1 < count == old_counts[before] == new_counts[after]
-        and not mentions(rest, before)
-        and not mentions(rest, after)
-        for (before, after), count in pairs.items()
+        and before in declarations
+        and after not in old
+        and not (mentions(rest, before) or mentions(rest, after))
+        for before, after in renamed.items()
     )

@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,14 +15,17 @@ from simbench.authoring.mine.funnel import Funnel
 from simbench.authoring.mine.github import Tracker, locate
 from simbench.authoring.mine.history import candidates, reverted
 from simbench.authoring.mine.report import Report, report_of
-from simbench.authoring.mine.standalone import Standalone, reduce_all
+from simbench.authoring.mine.standalone import Standalone, reduce_all, versions
 from simbench.authoring.writing import make_manifest, slug, write_instance
 from simbench.model import InputError
+from simbench.patch import unified_diff
 from simbench.suite.git import Change, Repository, open_repository
 from simbench.suite.manifest import Manifest, read_toml
 
 _LEDGER = "mined.txt"
 _LEDGER_HEADING = "# Mining skips these, so an instance that you delete or rename does not come back.\n"
+
+_Rewrite = Callable[[Report, str, Anonymiser], Report | None]
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,11 @@ def mine(
     """Add the repositories' bug fixes to `suite`. Every repository is checked before any is mined."""
     if suite.exists() and not suite.is_dir():
         raise InputError(f"{suite} is a file; --out names the suite's folder")
+    rewrite = None
+    if options.rewrite_model:
+        from simbench.authoring.mine.rewrite import Rewriter  # the chat client is slow to import
+
+        rewrite = Rewriter(options.rewrite_model)
     projects: dict[str, Repository] = {}
     for name in names:
         repository = open_repository(name, Path.cwd())
@@ -59,7 +68,7 @@ def mine(
         other = projects.setdefault(project := _project(repository), repository)
         if other.folder != repository.folder:
             raise InputError(f"{other} and {repository} are both called {project}; mine them one at a time")
-    return {project: _mine(project, each, suite, options, say) for project, each in projects.items()}
+    return {project: _mine(project, each, suite, options, rewrite, say) for project, each in projects.items()}
 
 
 def _project(repository: Repository) -> str:
@@ -69,7 +78,12 @@ def _project(repository: Repository) -> str:
 
 
 def _mine(
-    project: str, repository: Repository, suite: Path, options: Options, say: Callable[[str], None]
+    project: str,
+    repository: Repository,
+    suite: Path,
+    options: Options,
+    rewrite: _Rewrite | None,
+    say: Callable[[str], None],
 ) -> Funnel:
     history = repository.history(options.branch)
     say(f"{project}: reading {len(history)} commits")
@@ -90,14 +104,22 @@ def _mine(
     say(f"{project}: {funnel.fixes} bug fixes, {len(new)} new instances to write")
     anonymise = Anonymiser(history, tracker.people if tracker else ())
     jobs = [(each.fix.candidate.buggy, each.changes) for each in new]
-    for each, design in zip(
-        new, reduce_all(repository, jobs, expand_macros=options.expand_macros), strict=True
-    ):
-        report = report_of(each.fix.candidate, anonymise)
-        _write(suite, project, repository, each, design, report)
-        funnel.written += 1
-        if funnel.written % 100 == 0:
-            say(f"{project}: {funnel.written} of {len(new)} written")
+    with closing(reduce_all(repository, jobs, expand_macros=options.expand_macros)) as designs:
+        for each, design in zip(new, designs, strict=True):
+            report = report_of(each.fix.candidate, anonymise)
+            if rewrite and report.is_vague:
+                better = rewrite(report, unified_diff(*versions(repository, each.changes)), anonymise)
+                if not better:
+                    say(f"{each.id}: the model gave no whole report, so the original stays")
+                report = better or report
+            try:
+                _write(suite, project, repository, each, design, report)
+            except InputError as error:  # such as a file's name that no manifest can hold
+                say(f"{each.id}: skipped: {error}")
+                continue
+            funnel.written += 1
+            if funnel.written % 100 == 0:
+                say(f"{project}: {funnel.written} of {len(new)} written")
 
     for each in planned:
         modified = sum(1 for change in each.changes if change.old and change.new)
@@ -140,7 +162,7 @@ def _write(
     suite: Path, project: str, repository: Repository, planned: _Planned, design: Standalone, report: Report
 ) -> None:
     candidate = planned.fix.candidate
-    files: dict[str, str] = {}
+    files = {"issue.original.md": report.original} if report.original else {}
     origin: dict[str, Any] | None = None
     if design.copy:
         files |= {**design.copy[0], "fix.diff": design.copy[1]}
@@ -167,6 +189,7 @@ def _write(
             "issues": candidate.references,
             "signs": planned.fix.signs,
             "report": report.source,
+            "report_model": report.model,
             "elaborates": design.problem is None,
             "problem": design.problem,
             "macros_expanded": design.macros_expanded,

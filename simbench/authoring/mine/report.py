@@ -1,15 +1,24 @@
 """The bug report of a mined instance."""
 
+import re
 from dataclasses import dataclass
 
 from simbench.authoring.mine.anonymise import Anonymiser
 from simbench.authoring.mine.history import Candidate
+
+_FEWEST_WORDS = 30
 
 
 @dataclass(frozen=True)
 class Report:
     text: str
     source: str
+    model: str | None = None
+    original: str | None = None
+
+    @property
+    def is_vague(self) -> bool:
+        return len(re.findall(r"\b[^\W\d]\w*", self.text)) < _FEWEST_WORDS
 
 
 def report_of(candidate: Candidate, anonymise: Anonymiser) -> Report:

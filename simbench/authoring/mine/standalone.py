@@ -4,13 +4,14 @@ import os
 import posixpath
 import re
 import signal
+import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
 
 from pyslang import syntax
@@ -43,13 +44,17 @@ class Standalone:
     macros_expanded: bool = False
 
 
-def reduce_all(repository: Repository, jobs: Sequence[Job], *, expand_macros: bool) -> Iterator[Standalone]:
+def reduce_all(
+    repository: Repository, jobs: Sequence[Job], *, expand_macros: bool
+) -> Generator[Standalone, None, None]:
     """In child processes, as a history is full of half-written code, which can crash or hang pyslang."""
     reduce = partial(_reduce, repository.folder, expand_macros)
     done, suspect = 0, False
     while done < len(jobs):
         batch = jobs[done : done + 1] if suspect else jobs[done:]
-        pool = ProcessPoolExecutor(min(len(batch), os.cpu_count() or 1, _MOST_WORKERS), get_context("fork"))
+        pool = ProcessPoolExecutor(
+            min(len(batch), os.cpu_count() or 1, _MOST_WORKERS), get_context("fork"), _start_worker
+        )
         try:
             for found in pool.map(reduce, batch):
                 done += 1
@@ -60,10 +65,22 @@ def reduce_all(repository: Repository, jobs: Sequence[Job], *, expand_macros: bo
                 changes = jobs[done][1]
                 done += 1
                 alone = _alone(changes, f"pyslang crashed, or ran for more than {_CPU_SECONDS} s")
-                yield _copied_if_renamed(alone, *_versions(repository, changes), changes)
+                yield _copied_if_renamed(alone, *versions(repository, changes), changes)
             suspect = not suspect
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
@@ -71,7 +88,7 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
     signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
     repository = _open(folder)
     tree = repository.tree(commit)
-    old, new = _versions(repository, changes)
+    old, new = versions(repository, changes)
     # Classes are testbench code, and in many projects most of the text.
     everything = tree.hdl_files((*HDL_SUFFIXES, ".inc", ".h"))
     before = {
@@ -105,7 +122,7 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
     return _copied_if_renamed(found, dict(parsed.design.files), new, changes)
 
 
-def _versions(repository: Repository, changes: Sequence[Change]) -> tuple[dict[str, str], dict[str, str]]:
+def versions(repository: Repository, changes: Sequence[Change]) -> tuple[dict[str, str], dict[str, str]]:
     """The changed files before and after. A renamed file keeps its old name: moving it fixes nothing."""
     old, new = {}, {}
     for change in changes:
