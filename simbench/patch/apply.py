@@ -219,6 +219,7 @@ class _Patching:
         if not _is_from_nothing(change) or not self._files[path] or (earlier and earlier[-1].deletes):
             return None
         text = self._edited(Source(path, "", self._budget), [change], set())
+        self._budget.spend(len(self._files[path]))
         if not change.creates and not {unit.name for unit in units(text)} & {
             unit.name for unit in units(self._files[path])
         }:

@@ -47,7 +47,7 @@ def read_hunk(hunk: Hunk, form: Form, source: Source) -> list[Piece]:
         length = len(lines) if form is Form.SEARCH else _length(hunk, source)
         while length and not content(lines[length - 1]):
             length -= 1
-        if counted is not None and not "".join(lines[min(length, counted) : max(length, counted)]).strip():
+        if counted is not None and _are_counted_rightly(lines, counted, length):
             length = counted
     piece = Piece(hunk, _rows(lines[:length]))
     if any(line[0] not in " +-\\" for line in lines[:length]):
@@ -89,6 +89,12 @@ def _is_plain(lines: list[str], length: int) -> bool:
     )
 
 
+def _are_counted_rightly(lines: list[str], counted: int, length: int) -> bool:
+    if counted <= length:
+        return not "".join(lines[counted:length]).strip()
+    return all(line[0] in " +\r\n" for line in lines[length:counted])
+
+
 def _length(hunk: Hunk, source: Source) -> int:
     lines = hunk.lines
     for index, line in enumerate(lines):
@@ -98,7 +104,7 @@ def _length(hunk: Hunk, source: Source) -> int:
         return len(lines)
     adjacent = index > 0 and bool(content(lines[index - 1]))
     is_code = not _RULE.match(line) and (hunk.fenced or (adjacent and looks_like_code(line)))
-    is_remark = line.startswith(("#", "//", "Note")) and line.strip()
+    is_remark = line.startswith(("#", "//", "Note")) and not any(map(looks_like_code, lines[index + 1 :]))
     if (is_code and not is_remark) or any(_is_change(each, source) for each in lines[index:]):
         raise PatchError(
             f"{source.path}: a hunk's line has no +, - or space before it and is not in the file: "
@@ -121,8 +127,9 @@ def _is_change(line: str, source: Source) -> bool:
         return False
     if line[0] == "-" and source.places_of(line[1:]):
         return True
-    code = line.partition("//")[0].rstrip()
-    return code.endswith((";", "begin")) or (line[0] == "+" and not _BULLET.match(line)) or line[1:3] == "  "
+    if line.partition("//")[0].rstrip().endswith((";", "begin")):
+        return True
+    return not _BULLET.match(line) if line[0] == "+" else not re.match(r"-(?: \S|[->])", line)
 
 
 def _rows(lines: list[str]) -> list[Row]:
@@ -182,7 +189,9 @@ def refuse_if_cut_off(piece: Piece, path: str, reaches_end_of_file: bool) -> Non
             not hunk.counts and hunk.end is End.UNCLOSED and (marks[-1] == "-" or (lopsided and not trailing))
         )
     if hunk.unterminated and marks.endswith("+") and not cut:
-        last = piece.rows[-1][1].strip()
-        cut = not _STATEMENT_END.search(last[-200:]) and piece.rows[-1][1].endswith("\n")
+        last = piece.rows[-1][1]
+        removed = next((line for mark, line in reversed(piece.rows) if mark == "-"), "")
+        ends_alike = bool(removed.strip()) and last.split()[-1:] == removed.split()[-1:]
+        cut = last.endswith("\n") and not ends_alike and not _STATEMENT_END.search(last.strip()[-200:])
     if cut:
         raise cut_off(f"its last hunk, in {path}, is unfinished")

@@ -67,7 +67,7 @@ class Editor:
         self._seen.add(signature)
         if not self._splices:
             self._add(*place(self._base, change))
-        elif repeated and not (change.marked("-") and self._follows_on(change, removes_anew=True)):
+        elif repeated and not (len(self._seen) > 1 and change.marked("-") and self._follows_on(change)):
             self.repairs.add(Repair.DUPLICATE)
         else:
             self._apply_later(change)
@@ -76,6 +76,8 @@ class Editor:
         try:
             splices, repairs = place(self._base, change)
         except (NotFound, Ambiguous) as error:
+            if isinstance(error, Ambiguous) and change.form is Form.DIFF and not self._follows_on(change):
+                raise  # it may be a second version for the place already changed, not one for the other
             current = self._current()
             with suppress(NotFound, Ambiguous):
                 placed = place(current, change)
@@ -101,11 +103,9 @@ class Editor:
         else:
             self._add(splices, repairs)
 
-    def _follows_on(self, change: Change, removes_anew: bool = False) -> Source | None:
+    def _follows_on(self, change: Change) -> Source | None:
         """The file as changed so far, if the change is a next commit with exactly the right numbers."""
         if change.form is not Form.DIFF or any(hunk.start is None for hunk in change.hunks):
-            return None
-        if removes_anew and len(self._seen) == 1:
             return None
         current = self._current()
         with suppress(PatchError):

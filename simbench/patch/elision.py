@@ -1,6 +1,7 @@
 """Spot code that a reply leaves out while saying that it stays."""
 
 import re
+from typing import NamedTuple
 
 from simbench.patch.lines import loose
 from simbench.patch.render import gaps
@@ -9,6 +10,7 @@ from simbench.patch.verilog import without_comments
 _CODE = (
     r"(?:code|logic|module|file|design|ports?|signals?|declarations?|implementation|cases?|states?|blocks?)"
 )
+_WORD = re.compile(r"\w+")
 _DOTS = re.compile(r"^\W*?(?:\.\.\.|…)|(?:\.\.\.|…)\W*$")
 _PLAIN = re.compile(
     rf"\b(?:(?:rest|remainder) of (?:\w+ ){{0,3}}{_CODE}|rest (?:is |remains )?(?:unchanged|the same|as)"
@@ -47,28 +49,38 @@ def elision(old: str, new: str, *, spelled_out: bool = False) -> str | None:
     old_kept = [index for index, line in enumerate(before) if line]
     new_kept = [index for index, line in enumerate(after) if line]
     for start, end, new_start, new_end in gaps([before[i] for i in old_kept], [after[i] for i in new_kept]):
-        removed = sum(bool(old_code[index].strip()) for index in old_kept[start:end])
-        lost = removed - sum(bool(new_code[index].strip()) for index in new_kept[new_start:new_end])
+        removed = [old_code[index] for index in old_kept[start:end] if old_code[index].strip()]
+        added = [new_code[index] for index in new_kept[new_start:new_end] if new_code[index].strip()]
+        loss = _loss(removed, added)
         for index in new_kept[new_start:new_end]:
-            line, code = after[index], new_code[index]
-            if line in known:
-                continue
-            if ("..." in code or "…" in code) and '"' not in code and not spelled_out:
-                return line
-            alone = not code.strip()
-            remark = line[:200] if alone else line[max(line.find("//"), line.find("/*")) :][:200]
-            if not alone and code == new_lines[index]:
-                continue
-            dots, plain, vague = _DOTS.search(remark), _PLAIN.search(remark), _VAGUE.search(remark)
-            if spelled_out:
-                stands_in = alone and dots and plain and lost > 0
-            elif dots or plain:
-                stands_in = removed > 0 if alone else lost > 0
-            else:
-                stands_in = alone and vague and lost > 2 and lost * 2 > removed
-            if stands_in:
-                return line
+            if after[index] not in known and _stands_in(new_lines[index], new_code[index], loss, spelled_out):
+                return after[index]
     return None
+
+
+class _Loss(NamedTuple):
+    lines: int  # how many fewer lines of code there are
+    is_most: bool
+    drops_a_line: bool  # some old line has no likeness among the new
+
+
+def _loss(removed: list[str], added: list[str]) -> _Loss:
+    lost, words = len(removed) - len(added), set(_WORD.findall(" ".join(added)))
+    drops = any(2 * len(own - words) > len(own) for own in (set(_WORD.findall(line)) for line in removed))
+    return _Loss(lost, lost > 2 and 2 * lost > len(removed), drops or lost > 0)
+
+
+def _stands_in(line: str, code: str, loss: _Loss, spelled_out: bool) -> bool:
+    if ("..." in code or "…" in code) and '"' not in code and not spelled_out:
+        return True
+    alone = not code.strip()
+    remark = "".join(char for char, bare in zip(line, code, strict=True) if bare == " ").strip()[:200]
+    dots, plain, vague = _DOTS.search(remark), _PLAIN.search(remark), _VAGUE.search(remark)
+    if spelled_out:
+        return bool(alone and dots and plain and loss.lines > 0)
+    if plain or (dots and (vague or dots.start() == 0)):
+        return loss.drops_a_line if alone else loss.lines > 0
+    return alone and bool((dots and loss.lines > 0) or (vague and loss.is_most))
 
 
 def _is_suspect(line: str) -> bool:

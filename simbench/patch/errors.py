@@ -33,7 +33,7 @@ class Budget:
     """Bounds all searching by the size of the input, so that no reply takes quadratic time."""
 
     def __init__(self, input_size: int) -> None:
-        self._left = 20_000_000 + 20 * input_size
+        self._left = 30_000_000 + 5 * input_size
 
     def spend(self, characters: int) -> None:
         self._left -= characters

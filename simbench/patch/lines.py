@@ -8,6 +8,9 @@ _WORD = re.compile(r"\S+")
 
 def split_lines(text: str) -> list[str]:
     """The lines, each with its ending."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (not text.endswith("\n")):
+        return lines  # no form feed or lone CR made a break of its own
     *ended, last = text.split("\n")
     lines = [line + "\n" for line in ended]
     return [*lines, last] if last else lines

@@ -50,12 +50,12 @@ def read_listings(
 ) -> Rewrites:
     reader = _Reader(files, paths, budget)
     for listing in dict.fromkeys(listings):
-        for part in _by_file(listing, files, paths):
+        for part in _by_file(listing, files, paths, budget):
             reader.read(part)
     return reader.finish()
 
 
-def _by_file(listing: Listing, files: Mapping[str, str], paths: Paths) -> Iterator[Listing]:
+def _by_file(listing: Listing, files: Mapping[str, str], paths: Paths, budget: Budget) -> Iterator[Listing]:
     """Part a listing at comments such as `// File: rtl/a.sv`, which go unless the file has them."""
     label, run = listing.label, list[str]()
     has_code = False
@@ -69,6 +69,7 @@ def _by_file(listing: Listing, files: Mapping[str, str], paths: Paths) -> Iterat
         if is_outside and len(line) < 200 and _FILE_COMMENT.match(line) and (named := mentioned_path(line)):
             own = [path for path in paths.meant_by(named) if content(line) in files[path]]
             known = paths.meant_by(label) if label else []
+            budget.spend(sum(len(files[path]) for path in paths.meant_by(named) + known) // 20)
             if not any(content(line) in files[path] for path in known if path not in own):
                 if has_code and not (own and own == known):
                     yield Listing("".join(run).rstrip() + "\n", label)
@@ -85,7 +86,9 @@ class _File:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
         self.units = units(text)
-        self.names = sorted(unit.name for unit in self.units)
+        self.by_name: dict[str, list[Unit]] = {}
+        for unit in self.units:
+            self.by_name.setdefault(unit.name, []).append(unit)
         self.outside = code_lines(outside_units(text, self.units))
 
     @cached_property
@@ -115,7 +118,7 @@ class _Reader:
         return definers
 
     def _file(self, path: str) -> _File:
-        self._budget.spend(len(self._files[path]))
+        self._budget.spend(20)
         if path not in self._parsed:
             self._parsed[path] = _File(path, self._files[path])
         return self._parsed[path]
@@ -126,8 +129,10 @@ class _Reader:
         found = units(text)
         is_other_file = label and not labelled and "/" in label and self._paths.has_namesake(label)
         homes = {unit: None if is_other_file else self._home(unit.name, labelled) for unit in found}
-        if listing.end is not End.CLOSED and found and not found[-1].closed and homes[found[-1]]:
-            raise cut_off(f"{found[-1].name} has no end")
+        if listing.end is not End.CLOSED and found and not found[-1].closed and not is_other_file:
+            name = found[-1].name  # which may itself be cut short
+            if any(each.startswith(name) for each in self._definers):
+                raise cut_off(f"{name} has no end")
         if any(homes.values()):
             self._read_units(listing, homes)
         elif label and not labelled:
@@ -135,13 +140,13 @@ class _Reader:
         elif found:
             for unit in found:
                 self._result.new_units[f"{unit.name}.sv"] = text[unit.start : unit.end] + "\n"
-        elif code_lines(text):
+        elif code_lines(text) or listing.end is End.UNCLOSED:
             self._read_fragment(listing, labelled)
 
     def _home(self, name: str, labelled: list[str]) -> _File | None:
-        homes = [path for path in labelled if name in self._file(path).names]
+        homes = [path for path in labelled if name in self._file(path).by_name]
         homes = homes or [
-            path for path in sorted(self._definers.get(name, ())) if name in self._file(path).names
+            path for path in sorted(self._definers.get(name, ())) if name in self._file(path).by_name
         ]
         if len(homes) > 1:
             raise PatchError(
@@ -154,7 +159,10 @@ class _Reader:
         files = list(dict.fromkeys(home for home in homes.values() if home))
         outside = code_lines(outside_units(text, list(homes)))
         file = files[0]
-        covers_file = len(files) == 1 and sorted(unit.name for unit in homes if homes[unit]) == file.names
+        self._budget.spend(sum(len(each.text) for each in files) // 4)
+        covers_file = len(files) == 1 and sorted(unit.name for unit in homes if homes[unit]) == sorted(
+            unit.name for unit in file.units
+        )
         opens_alike = loose(text.lstrip().partition("\n")[0]) == loose(file.text.lstrip().partition("\n")[0])
         has_preamble = opens_alike and bool(text[: next(iter(homes)).start].strip())
         is_all = not outside_units(file.text, file.units).strip() and opens_alike
@@ -166,7 +174,10 @@ class _Reader:
             and stops_early
         ):
             raise cut_off(f"it stops before the end of {file.path}")
-        if covers_file and all(unit.closed for unit in homes) and (outside or has_preamble or is_all):
+        # A testbench that is listed beside the module is no part of its file.
+        is_alone = all(homes.values()) or outside != file.outside
+        is_file = covers_file and is_alone and bool(outside or has_preamble or is_all)
+        if is_file and all(unit.closed for unit in homes):
             return self._replace(file, 0, len(file.text), text)
         known = {line for each in files for line in each.outside}
         if stray := [line for line in outside if line not in known and not is_gap_mark(line)]:
@@ -179,7 +190,7 @@ class _Reader:
                 self._replace_unit(home, unit, text[unit.start : unit.end], helpers)
 
     def _replace_unit(self, file: _File, unit: Unit, code: str, helpers: dict[str, str]) -> None:
-        old, *others = [each for each in file.units if each.name == unit.name]
+        old, *others = file.by_name[unit.name]
         if others or not unit.closed:
             if not file.is_quoted_by(code):
                 cause = "is defined twice, so it takes a diff or the whole file" if others else "has no end"
@@ -194,9 +205,11 @@ class _Reader:
         """Code with no module in it: a whole header file, a quotation, or a change that has no place."""
         new = code_lines(listing.text)
         headers = labelled or [path for path in self._files if not path.endswith((".v", ".sv"))]
-        whole = [file for file in map(self._file, headers) if _is_whole_header(file, new)]
+        whole = [file for file in map(self._file, headers) if new and _is_whole_header(file, new)]
         if len(whole) == 1:
             self._replace(whole[0], 0, len(whole[0].text), listing.text)
+        elif labelled and listing.end is End.UNCLOSED and not self._replacements.get(labelled[0]):
+            self._result.refusals[labelled[0]] = cut_off(f"it stops before the end of {labelled[0]}")
         elif len(labelled) == 1 and not self._file(labelled[0]).is_quoted_by(listing.text):
             error = f"{labelled[0]}: the reply has code for this file, but no diff and no whole module"
             self._abridged.append((labelled[0], -1, PatchError(error)))
@@ -212,6 +225,7 @@ class _Reader:
 
     def _replace(self, file: _File, start: int, end: int, new: str) -> None:
         old = file.text[start:end]
+        self._budget.spend(2 * len(old))
         if tokens(new) == tokens(old):
             return
         before, after = code_lines(old), code_lines(new)
@@ -230,6 +244,7 @@ class _Reader:
     def finish(self) -> Rewrites:
         # An abridged version does no harm if a whole one stands beside it.
         for path, at, error in self._abridged:
+            self._budget.spend(len(self._replacements.get(path, ())))
             if not any(at < 0 or each.start <= at < each.end for each in self._replacements.get(path, ())):
                 self._result.refusals.setdefault(path, error)
         for path, replacements in self._replacements.items():
@@ -239,7 +254,7 @@ class _Reader:
     def _merged(self, path: str, replacements: list[Replacement]) -> str:
         text, parts = self._files[path], []
         last = Replacement(0, 0, "")
-        for each in sorted(replacements[::-1], key=lambda each: (each.start, -each.end)):
+        for each in sorted(replacements, key=lambda each: (each.start, -each.end)):
             if each.start >= last.end:
                 parts += [text[last.end : each.start], each.text]
                 last = each

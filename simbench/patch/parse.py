@@ -1,6 +1,7 @@
 """Read the changes out of a reply's blocks, in each of the accepted forms."""
 
 import re
+from dataclasses import replace
 
 from simbench.model import Verdict
 from simbench.patch.changes import Change, End, Form, Hunk, Listing, Repair
@@ -23,7 +24,8 @@ _REPLACE = re.compile(r"\s*+(?:>{4,}+|\+{5,}+) ?(?:REPLACE|UPDATED)\s*$")
 _ONLY_A_PATH = re.compile(r"[#*`/\s]*?(?:(?:file|path)\w*:[*`\s]*)?([\w./\\-]+\.\w+)[*`:\s]*", re.IGNORECASE)
 _SECOND_THOUGHT = re.compile(
     r"\W*+(?:\d\W++)?(?:alternative|(?:option|approach|solution) [2b]\b|or[,:]|another (?:way|option|approach)"
-    r"|wait\b|actually\b|oops|correction|scratch that|on second thought)",
+    r"|(?:wait|actually)\b(?!.*\b(?:also|too|as well)\b)"
+    r"|oops|correction|scratch that|on second thought)",
     re.IGNORECASE,
 )
 _OTHER_LANGUAGES = frozenset(
@@ -44,8 +46,17 @@ def _parse(blocks: list[Block]) -> tuple[list[Change], list[Listing]]:
     for block in blocks:
         if block.fenced and block.language in _OTHER_LANGUAGES and not _has_markers(block):
             continue
-        found = _search_blocks(block) or _DiffReader(block).read()
-        changes += found
+        found, rest = _search_blocks(block)
+        found += _DiffReader(rest).read()
+        for change in found:
+            changes.append(change)
+            if any(
+                _SECOND_THOUGHT.match(line)
+                for hunk in change.hunks
+                for line in hunk.lines
+                if line[0].isalpha()
+            ):
+                rethought = len(changes)
         if found:
             continue
         if block.fenced:
@@ -56,9 +67,17 @@ def _parse(blocks: list[Block]) -> tuple[list[Change], list[Listing]]:
             rethought = len(changes)
     if 0 < rethought < len(changes) and not _marked(changes[:rethought]) <= _marked(changes[rethought:]):
         raise PatchError("the reply offers alternative changes, and only one can be scored")
-    # A snippet with no header often only shows, ahead of the patch, some of the lines that it changes.
-    in_full = _marked([change for change in changes if change.path])
-    return [each for each in changes if each.path or not (in_full and each.marked() <= in_full)], listings
+    named = [change for change in changes if change.path]
+    in_full, names = _marked(named), {str(change.path).rpartition("/")[2] for change in named}
+    return [change for change in changes if not _only_illustrates(change, in_full, names)], listings
+
+
+def _only_illustrates(change: Change, in_full: set[str], names: set[str]) -> bool:
+    """Whether it has no path, numbers or context, and just shows lines that the patch proper changes."""
+    if change.path or (change.label and change.label.rpartition("/")[2] not in names):
+        return False
+    has_place = any(hunk.start is not None for hunk in change.hunks) or change.marked(" ") - {""}
+    return bool(in_full) and not has_place and change.marked() <= in_full
 
 
 def _marked(changes: list[Change]) -> set[str]:
@@ -69,7 +88,11 @@ def _has_markers(block: Block) -> bool:
     return any(line.startswith(("@@ -", "+++ ", "<<<<", "*** ")) for line in block.lines)
 
 
-def _search_blocks(block: Block) -> list[Change]:
+def _search_blocks(block: Block) -> tuple[list[Change], Block]:
+    """The SEARCH/REPLACE blocks, and what is left around them."""
+    if not any("SEARCH" in line or "ORIGINAL" in line for line in block.lines):
+        return [], block
+    rest: list[str] = []
     changes: list[Change] = []
     sides: list[list[str]] = []
     path, label = None, block.label
@@ -81,6 +104,7 @@ def _search_blocks(block: Block) -> list[Change]:
         if opens and not sides:
             sides = [[]]
         elif not sides:
+            rest.append(line)
             if "." in line and len(line) < 200:
                 named = _ONLY_A_PATH.fullmatch(line)
                 path = named[1] if named else None if mentioned_path(line) else path
@@ -98,7 +122,7 @@ def _search_blocks(block: Block) -> list[Change]:
             sides[-1].append(line)
     if sides:
         raise cut_off("a SEARCH/REPLACE block has no closing marker")
-    return changes
+    return changes, replace(block, lines=rest)
 
 
 def _as_hunk(old: list[str], new: list[str]) -> list[str]:
@@ -243,7 +267,7 @@ class _DiffReader:
         last = self._lines[-1]
         if (
             self._awaits_hunk
-            or last.startswith(("diff -", "--- a", "+++ b", "index "))
+            or last.startswith(("diff -", "--- a/", "+++ b/", "index "))
             or content(last) == "@"
         ):
             change = self._changes[-1]

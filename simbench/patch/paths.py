@@ -9,6 +9,7 @@ from simbench.model import Verdict
 from simbench.patch.errors import PatchError
 
 HDL_SUFFIXES = (".v", ".sv", ".vh", ".svh", ".svi", ".inc", ".h")
+_HDL_SUFFIX = re.compile("|".join(map(re.escape, HDL_SUFFIXES)), re.IGNORECASE)
 _PATH_WORD = re.compile(r"[\w./\\+-]+")
 _TIMESTAMP = re.compile(r"\t| +(?:\d{4}-\d\d-\d\d|\((?:orig|mod|rev|work|fix|new|old|before|after))")
 _SAFE = re.compile(r"\w[\w.+-]{0,99}(?:/\w[\w.+-]{0,99}){0,9}", re.ASCII)
@@ -20,6 +21,8 @@ _NOT_DESIGN = re.compile(
 
 def mentioned_path(prose: str) -> str | None:
     """The HDL file that a line names, if it names just one."""
+    if not _HDL_SUFFIX.search(prose, 0, 400):
+        return None
     words = {word.rstrip(".") for word in _PATH_WORD.findall(prose[:400])}
     paths = [word for word in words if word.lower().endswith(HDL_SUFFIXES)]
     return paths[0].replace("\\", "/") if len(paths) == 1 else None

@@ -9,7 +9,7 @@ from simbench.patch.paths import mentioned_path
 
 _UNENCODABLE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 _REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>|\[(/?)THINK\]", re.IGNORECASE)
-_IN_CODE = re.compile(r'//|/\*|"[^"]*$|^[+ -]\s*[*#]|^\+')
+_IN_CODE = re.compile(r'\+|[ -](?:.*(?://|/\*|\(")|\s+\*)')
 _OPENING_TAG = re.compile(r"<(patch|diff|answer|solution|code)>(?=\s*$|--- |diff |@@|```|\*\*\* |module )")
 _FENCE = re.compile(r"[ \t]*(?:`{3,}+|~{3,}+)([^`]*+)$")
 _FENCE_AFTER_PROSE = re.compile(r"[^`+ -][^`]*+```(\w++)\s*+$")
@@ -41,7 +41,7 @@ def answer_of(reply: str) -> str:
                 thinking = True
         elif thinking:
             start, thinking = tag.end(), False
-        elif not _IN_CODE.search(before) and reply[tag.end() : tag.end() + 2] != "` ":
+        elif not _IN_CODE.match(before) and reply[tag.end() : tag.end() + 2] != "` ":
             kept, start = [], tag.end()  # the opening tag was part of the prompt
     return "".join(kept) + ("" if thinking else reply[start:])
 
@@ -93,6 +93,8 @@ class _Splitter:
         block = self.blocks[-1]
         if ("```" in line or "~~~" in line) and self._read_fence(line):
             return
+        if not block.lines and line.strip() and not line.startswith(self._margin):
+            self._margin = ""  # only the fence is indented
         if self._margin:
             line = line[min(len(self._margin), len(indent(line))) :]
         if line[0] not in " +-\\\r\n":
@@ -102,7 +104,7 @@ class _Splitter:
     def _read_fence(self, line: str) -> bool:
         fenced = self.blocks[-1].fenced
         fence = _FENCE.match(line)
-        if fence and self._in_hunk and indent(line) == self._margin + " ":
+        if fence and self._in_hunk and line.startswith(self._margin + " "):
             return False  # context, in the diff of a Markdown file
         if fenced and fence and not fence[1].strip():
             self._begin()

@@ -17,7 +17,7 @@ _UNIT_EDGE = re.compile(
 )
 _USE = re.compile(r"(?<![\w$.])([A-Za-z_][\w$]*+)(?=\s*+(?:#|::|\.\w++\s++\w|(?!or\b|begin\b)[A-Za-z_\\]))")
 _INCLUDE = re.compile(r'`include\s*+"([^"\n]++)"')
-_TOKEN = re.compile(r"[\w$]+|\S")
+_TOKEN = re.compile(r'[\w$]+|"[^"\n]*+"|&&|\|\||\S')
 _CODE_START = re.compile(
     r"\s*+(?:`[a-z_]++(?!.*`\W)|end(?:module|case|function|task|generate|package|interface)?\s*+$|//|/\*|\(\*"
     r"|(?:assign|always\w*+|typedef|localparam|parameter|import|function)\b.*[=@(;{:])"

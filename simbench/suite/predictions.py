@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from simbench.model import InputError, Patch, Prediction
 from simbench.suite.manifest import EditTable, describe, suggestion
@@ -35,6 +35,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return repeating
 
 
+def _constant(name: str) -> float | None:
+    """Pandas writes NaN for a missing value."""
+    return None if name == "NaN" else float(name)
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 def _pairs(table: dict[str, Any]) -> Collection[tuple[str, Any]]:
     return table.pairs if isinstance(table, _Object) else table.items()
 
@@ -44,8 +55,8 @@ class _Options(BaseModel):
 
     model_name_or_path: str = "unknown"
     method: str = "plain"
-    task: Annotated[int, Field(ge=1, le=3)] = 2
-    sample: Annotated[int, Field(ge=0)] | None = None
+    task: Annotated[int, Field(ge=1, le=3), BeforeValidator(_not_boolean)] = 2
+    sample: Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)] | None = None
     control: bool = False
     closed_book: bool = True
     cut_off: bool = False
@@ -136,7 +147,7 @@ def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from None
-    decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False, parse_constant=_constant)
     line, start, end = 1, 0, 0
     while found := _NEXT_VALUE.search(text, end):
         line += text.count("\n", start, found.start())
@@ -168,7 +179,7 @@ def _entries(value: Any, place: str, ids: _Ids) -> Iterator[tuple[str, str | Non
 
 
 def _is_keyed_by_id(table: dict[str, Any], ids: _Ids) -> bool:
-    if not table or any(_field_name(key) in _KNOWN_FIELDS for key in table):
+    if "instance_id" in table or not table or any(_field_name(key) in _KNOWN_FIELDS for key in table):
         return False
     return not ids.exact.isdisjoint(table) or all(isinstance(row, dict | list) for row in table.values())
 
@@ -182,9 +193,10 @@ def _row(written: Any, key: str | None, ids: _Ids) -> _Row:
         raise ValueError("a prediction must be an object with instance_id and model_patch")
     fields: dict[str, Any] = {}
     for spelling, value in _pairs(written):
-        name = _field_name(spelling)
-        if name in _KNOWN_FIELDS and fields.setdefault(name, value) != value:
+        name = spelling if spelling in _KNOWN_FIELDS else _field_name(spelling)
+        if name in fields and name in _KNOWN_FIELDS and fields[name] != value:
             raise ValueError(f"{name} is given twice")
+        fields[name] = value
     instance_id = _instance_id(fields, key, ids)
     given = {name: value for name, value in fields.items() if value is not None and value != ""}
     if isinstance(given.get("model"), str):
@@ -216,7 +228,7 @@ def _instance_id(fields: dict[str, Any], key: str | None, ids: _Ids) -> str:
 
 
 def _patch(fields: dict[str, Any], edits: tuple[EditTable, ...] | None) -> Patch:
-    name = next((name for name in _PATCH_FIELDS if name in fields), None)
+    name = next(filter(fields.__contains__, _PATCH_FIELDS), None)
     if edits is not None:
         if not fields.get("model_patch"):
             return tuple(edit.as_edit() for edit in edits)

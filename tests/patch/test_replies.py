@@ -43,7 +43,7 @@ DIFF = HEADER + HUNK
 WRONG = DIFF.replace("count == ", "count != ")
 SEARCH = f"<<<<<<< SEARCH\n{BUG}=======\n{FIX}>>>>>>> REPLACE\n"
 ENVELOPE = f"*** Begin Patch\n*** Update File: {PATH}\n@@\n{BODY}*** End Patch\n"
-MAIL = "From 0123abc Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Wrap\n\n- a point\n---\n a | 2 +-\n\n{}-- \n2.43.0\n\n"
+MAIL = "From 0123abc Mon Sep 17\nSubject: [PATCH] Wrap\n\n- a point\n---\n a | 2 +-\n\n{}-- \n2.43.0\n\n"
 NEW_TOP = TOP.replace("[3:0]", "[4:0]")
 TOP_DIFF = unified_diff(FILES, FILES | {"rtl/top.sv": NEW_TOP})
 
@@ -91,6 +91,9 @@ NO_REPAIR = {
     "fence in patch tags": f"<patch>\n{fence(DIFF, 'diff')}</patch>",
     "think": f"<think>\n{fence(WRONG)}</think>\n{DIFF}",
     "think never opened": f"Perhaps\n{WRONG}\nNo.</think>{DIFF}",
+    "think ending in a quotation": f'{WRONG}It is "==".</think>\n{DIFF}',
+    "only the fence indented": f"   ```diff\n{DIFF}   ```",
+    "file and testbench": fence(FIXED[PATH] + "module tb;\n  initial $finish;\nendmodule\n"),
     "mail": MAIL.format(DIFF),
     "whole file": FIXED[PATH],
     "whole file in prose": f"The module counter is wrong.\n\n{FIXED[PATH]}\nThat's all.\n",
@@ -177,6 +180,7 @@ def test_cosmetic_damage_is_repaired_and_listed(name):
         DIFF.replace(",7", ",20") + TOP_DIFF.partition("\n")[2],
         fence(DIFF) + "And:\n" + fence(TOP_DIFF),
         fence(DIFF) + fence(NEW_TOP),
+        f"{PATH}\n{SEARCH}\n{TOP_DIFF}",
         fence(FIXED_MODULE + "\n" + NEW_TOP),
         fence(f"// {PATH}\n{FIXED[PATH]}\n// rtl/top.sv\n{NEW_TOP}"),
         f"{PATH}\n{SEARCH}\nrtl/top.sv\n<<<<<<< SEARCH\n[3:0]\n=======\n[4:0]\n>>>>>>> REPLACE\n",
@@ -251,6 +255,9 @@ REFUSED = {
     "two modules": (fence(FIXED_MODULE) + fence(MODULE.replace(" > ", " != ")), "two different versions"),
     "diff and another file": (fence(WRONG) + fence(FIXED[PATH]), "they differ"),
     "alternatives": (f"{fence(DIFF)}Alternatively:\n{fence(ELSEWHERE)}", "alternative"),
+    "second thoughts": (f"{ELSEWHERE}\nWait, that is wrong.\n\n{DIFF}", "alternative"),
+    "cut in a module's name": (f"```\n{NEW_TOP}module cou", "cut off"),
+    "cut before a module": (f"{fence(NEW_TOP)}{PATH}\n```\n{PREAMBLE}", "cut off"),
     "unmarked line": (fence(DIFF.replace(f"+{FIX}", f"+{FIX}assign x = 1;\n")), "assign x"),
     "change after prose": (f"{DIFF}and also\n-        else count <= count + 1;\n", "and also"),
     "insertion with no place": (f"{HEADER}@@\n+wire x;\n", "no context"),
@@ -365,7 +372,7 @@ def test_a_namesake_outside_the_design_is_left_out(other):
 
 
 def test_an_agents_other_files_are_left_out():
-    readme = unified_diff({"README.md": "```\na\n```\n"}, {"README.md": "```\nb\n```\n```sh\n"})
+    readme = unified_diff({"README.md": "  ```\na\n```\n"}, {"README.md": "  ```\nb\n```\n```sh\n"})
     applied = apply_patch(FILES, readme + creation("tb/tb.sv", "module tb;\ntop t ();\nendmodule\n") + DIFF)
     assert (applied.files, applied.ignored_files) == (FIXED, ("README.md", "tb/tb.sv"))
 
@@ -441,3 +448,24 @@ def test_edits_render_to_a_clean_diff(before, edits, after):
 def test_bad_edits_are_refused(edits):
     with pytest.raises(PatchError, match="the edit of lines"):
         render_edits({"a.v": "a\nb\n"}, [Edit(*edit, "x") for edit in edits])
+
+
+def test_the_same_change_in_a_second_fence_is_for_a_second_place():
+    reply = fence(TWIN_DIFF.format("@@ -2,2 +2,2 @@")) + fence("@@ -6,2 +6,2 @@\n x;\n-y;\n+z;\n")
+    assert apply_patch(TWINS, reply).files == {"a.v": TWINS["a.v"].replace("y;", "z;")}
+
+
+def test_a_second_version_does_not_slip_to_the_other_place():
+    reply = fence(TWIN_DIFF.format("@@ -2,2 +2,2 @@")) + fence(TWIN_DIFF.format("@@").replace("z", "w"))
+    assert "lines 2, 6" in str(refusal(reply, TWINS))
+
+
+@pytest.mark.parametrize("remark", ["// Wait for the limit...", "// The rest of the logic is unchanged"])
+def test_a_remark_on_a_changed_line_is_not_an_elision(remark):
+    new = MODULE.replace(BUG, f"    {remark}\n{FIX}")
+    assert apply_patch(FILES, fence(new)).files[PATH] == PREAMBLE + new
+
+
+def test_a_file_of_many_modules_can_be_listed_whole():
+    text = "".join(MODULE.replace("counter", f"counter{index}") for index in range(500))
+    assert apply_patch({"a.sv": text}, fence(text.replace(BUG, FIX))).files["a.sv"] == text.replace(BUG, FIX)
