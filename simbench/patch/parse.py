@@ -23,7 +23,8 @@ _DIVIDER = re.compile(r"\s*+={5,9}\s*$")
 _REPLACE = re.compile(r"\s*+(?:>{4,}+|\+{5,}+) ?(?:REPLACE|UPDATED)\s*$")
 _ONLY_A_PATH = re.compile(r"[#*`/\s]*?(?:(?:file|path)\w*:[*`\s]*)?([\w./\\-]+\.\w+)[*`:\s]*", re.IGNORECASE)
 _SECOND_THOUGHT = re.compile(
-    r"\W*+(?:\d\W++)?(?:alternative|(?:option|approach|solution) [2b]\b|or[,:]|another (?:way|option|approach)"
+    r"\W*+(?:\d\W++)?(?:alternative|(?:option|approach"
+    r"|solution) [2b]\b|or[,:]|another (?:way|option|approach)"
     r"|(?:wait|actually)\b(?!.*\b(?:also|too|as well)\b)"
     r"|oops|correction|scratch that|on second thought)",
     re.IGNORECASE,
