@@ -6,8 +6,9 @@ import pytest
 
 from simbench.authoring.new import templates
 from simbench.authoring.new.creation import Request, create_instance
+from simbench.authoring.validate import CannotValidateError, checks, run_check
 from simbench.authoring.writing import make_manifest, write_instance
-from simbench.evaluate import Settings
+from simbench.evaluate import Evaluator, Settings
 from simbench.hdl.references import Port
 from simbench.model import InputError
 from simbench.sim.backend import write_files
@@ -42,6 +43,7 @@ PROJECT = {
     "-  assign y_o = a | b;\n+  assign y_o = a + b;\n",
 }
 OWN_TESTBENCH = Path("tb/test_alu.py")
+VALID = {"bug": None, "reference": None}
 
 
 @pytest.fixture
@@ -54,6 +56,11 @@ def project(tmp_path, monkeypatch):
 
 def new(*sources, **options):
     return create_instance(Request(sources or ["rtl"], options.pop("suite", Path()), **options), Settings())
+
+
+def validation(instance):
+    with Evaluator(Settings()) as evaluator:
+        return {check.name: run_check(evaluator, instance, check) for check in checks(instance)}
 
 
 def git(folder, *arguments):
@@ -100,8 +107,7 @@ def test_a_copy_keeps_the_bug_and_a_reference_sorts_the_tests(project):
     }
     shutil.rmtree("rtl")
     shutil.rmtree("tb")
-    validated = run_pytest(project, "designs")
-    assert "2 passed" in validated.stdout, validated.stdout
+    assert validation(load_suite(project)["alu"]) == VALID
 
 
 def test_a_file_list_with_a_library_elsewhere(project, tmp_path, monkeypatch):
@@ -125,14 +131,13 @@ def test_a_memory_image_comes_along(project):
 
 def test_the_skeleton_fails_until_it_is_filled_in(project):
     new(".", fix=Path("fix.diff"))
-    unfilled = run_pytest(project, "--patches", "fix.diff")
-    assert unfilled.returncode == 1
-    assert "fill in bug_is_fixed" in unfilled.stdout
+    with pytest.raises(CannotValidateError, match="fill in bug_is_fixed"):
+        validation(load_suite(project)["alu"])
     skeleton = project / "testbenches/alu-tb/testbench.py"
     shows_bug = 'dut.a.value = dut.b.value = 1; await Timer(1, unit="ns"); assert dut.y.value == 2  #'
     text = skeleton.read_text().replace("raise NotImplementedError", shows_bug, 1)
     skeleton.write_text(text.replace("raise NotImplementedError", "assert dut.y.value == 0  #"))
-    assert "2 passed" in run_pytest(project, "designs/alu").stdout
+    assert validation(load_suite(project)["alu"]) == VALID
 
 
 @pytest.mark.parametrize(
@@ -225,7 +230,7 @@ def test_a_commit_becomes_an_instance_and_the_repository_is_only_read(project, t
         "# Fix the lost carry\n",
     )
     assert instance.manifest.fail_to_pass == ("carries",)
-    assert "2 passed" in run_pytest(suite, instance.folder).stdout
+    assert validation(instance) == VALID
     assert snapshot(project) == before
 
     replace_in(project / "rtl/adder.sv", "y_o);", "y_o, input unused);")

@@ -184,7 +184,9 @@ class _Creation:
         if self._request.testbench and failures and (asked or not found):
             raise InputError("\n".join([f"no instance was written, because{causes}", *self._notes]))
         if failures:
-            self._notes.append(f"It does not run{causes}")
+            self._notes.append(
+                f"It runs {'only on ' + ', '.join(found) if found else 'nowhere yet'}:{causes}"
+            )
         chosen = list(self._drafts) if asked else list(found) or list(self._drafts)[-1:]
         self._draft, self._keys["simulators"] = self._drafts[chosen[0]], chosen
         if self._request.testbench:
