@@ -66,6 +66,14 @@ async def untaken_branches_never_trap(dut):
 
 
 @cocotb.test()
+async def word_targets_never_trap(dut):
+    core = Core(dut)
+    for build in (PLAIN, COMPRESSED):
+        await check(core, build, "a jal to the next word", rv.jal(3, 4), [MARK])
+    await check(core, PLAIN, "a beq to the next word", rv.beq(0, 0, 4), [MARK])
+
+
+@cocotb.test()
 async def misaligned_data_still_traps(dut):
     core = Core(dut)
     await check(core, ALIGN, f"lw from {DATA + 2:#x}", rv.lw(2, BASE, 2), [MISALIGNED_LOAD, JUMP])

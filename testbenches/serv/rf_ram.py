@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from common.signals import drive, settle, start_clock, tick
+from common.signals import drive, settle, start_clock
 
 WIDTHS = (2, 4, 8, 16, 32)
 REGISTERS = 36
@@ -21,9 +21,11 @@ class Rams:
     async def cycle(self, read_bit, write_bit, data, write=1):
         dut = self.dut
         drive(dut, read_bit=read_bit, write_bit=write_bit, write_data=data, write=write)
-        await tick(dut.clk)
+        await dut.clk.rising_edge
+        await settle()
         # The answer belongs to the address at the edge, so the next address must not disturb it.
         dut.read_bit.value = random.choice(OTHERS if read_bit in X0 else X0)
+        await dut.clk.falling_edge
         await settle()
         answers = str(dut.read_data.value)[::-1]
         for width in WIDTHS:
