@@ -1,7 +1,8 @@
 """How often `simbench new` finds a source list that builds, for the bundled real instances.
 
 It is given the unpacked wheel and the top's name, and no parameters, macros or stand-ins. Where the top is
-one of our wrappers, and so not in the wheel, it is given that one file too. A stub counts as a failure.
+one of our wrappers, and so not in the wheel, it is given that one file too, with any macro that the
+wrapper's own text uses. A stub counts as a failure.
 
     python benchmarks/source_lists.py [ID...]
 """
@@ -28,14 +29,16 @@ def inputs_of(instance):
         if (folder / path).is_file() and manifest.top in outline((folder / path).read_text()).units
     ]
     wheel = unpacked_wheel(manifest.origin.package, manifest.origin.buggy)
-    return manifest.top, tuple(map(str, (wheel, *wrappers)))
+    used = {name for wrapper in wrappers for name in outline(wrapper.read_text()).used_macros}
+    defines = tuple(f"{name}={value}" for name, value in manifest.defines.items() if name in used)
+    return manifest.top, tuple(map(str, (wheel, *wrappers))), defines
 
 
 @cache
-def failure(top, sources):
+def failure(top, sources, defines):
     with tempfile.TemporaryDirectory() as suite:
         try:
-            created = create_instance(Request(sources, Path(suite), top=top), Settings())
+            created = create_instance(Request(sources, Path(suite), top=top, defines=defines), Settings())
         except SimbenchError as error:
             return str(error)
     return None if created.builds else "\n".join(created.notes)

@@ -2,15 +2,15 @@
 ARG BASE=debian:bookworm-slim
 FROM ${BASE}
 
-# The pinned simulators, Verilator's prebuilt runtime and Python's packages change seldom; simbench often.
-COPY tools /opt/simbench
-COPY packages /opt/simbench/packages
-COPY code /opt/simbench/code
-
 ENV PATH=/usr/bin:/bin \
-    PYTHONPATH=/opt/simbench/code:/opt/simbench/packages \
     LD_LIBRARY_PATH=/opt/simbench/verilator/lib \
+    PYTHONPATH=/opt/simbench/code:/opt/simbench/packages \
     PYTHONDONTWRITEBYTECODE=1 \
     PYTHONUTF8=1
 USER 65534:65534
-RUN ["/opt/simbench/verilator/bin/python", "-P", "-c", "import simbench.worker"]
+
+# The pinned simulators, Verilator's prebuilt runtime, Python's packages and simbench's worker.
+COPY simbench /opt/simbench
+
+# Fails here, not in every job, if the base cannot run them.
+RUN /opt/simbench/verilator/bin/python -P -c "import simbench.worker"

@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
-_PARTS = ("toolchain", "runtime", "sources", "repositories", "github", "answers", "verdicts")
+from simbench.model import SimbenchError
+
+_PARTS = ("toolchain", "runtime", "sources", "github", "answers", "verdicts")
+_failures: dict[Path, tuple[float, str]] = {}
 
 
 def cache_dir() -> Path:
@@ -33,16 +37,23 @@ def fill_once(folder: Path, fill: Callable[[Path], None]) -> Path:
     """
     if is_filled(folder):
         return folder
+    retry_at, cause = _failures.get(folder, (0, ""))
+    if time.monotonic() < retry_at:
+        raise SimbenchError(cause)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not is_filled(folder):
             shutil.rmtree(folder, ignore_errors=True)
+            started = time.monotonic()
             try:
                 folder.mkdir()
                 fill(folder)
                 (folder / ".complete").touch()
-            except BaseException:
+            except BaseException as error:
                 shutil.rmtree(folder, ignore_errors=True)
+                if isinstance(error, SimbenchError):
+                    # Or each of a thousand predictions would wait for the same download to fail.
+                    _failures[folder] = (started + 10 * (time.monotonic() - started), str(error))
                 raise
     return folder
 

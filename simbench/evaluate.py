@@ -31,6 +31,7 @@ from simbench.store import Store, key_of
 from simbench.suite import Instance
 from simbench.toolchain import Source
 
+_PAST_A_LIMIT = (Verdict.TIMEOUT, Verdict.OVER_LIMIT)
 _VERSION = importlib.metadata.version("simbench")
 
 
@@ -151,20 +152,22 @@ class Evaluator:
         if simulator is None:
             return not_simulated(f"the instance does not run on {self.settings.simulator}")
         outcome = self.run(instance, design, simulator, seed)
-        if outcome.stage is Stage.BUILD and outcome.verdict is not Verdict.ERROR:
-            self._require_instance_builds(instance, simulator)
+        self._require_patch_at_fault(instance, simulator, outcome)
         waveform = ""
         if self.settings.waves and outcome.verdict in (Verdict.UNRESOLVED, Verdict.REGRESSED):
             waveform = self.run(instance, design, simulator, seed, waves=True).waveform
         shared = {name: value for name, value in vars(outcome).items() if name in vars(result)}
         return replace(result, **shared | {"simulator": simulator, "seed": seed, "waveform": waveform})
 
-    def _require_instance_builds(self, instance: Instance, simulator: Simulator) -> None:
-        """A failed build is the patch's fault only if the instance can be built at all."""
-        known_good = fixed_design(instance) if instance.has_reference else instance.design
-        outcome = self.run(instance, known_good, simulator)
-        if outcome.stage is not Stage.SIMULATE:
-            raise SimbenchError(f"{instance.id} does not build even without this patch: {outcome.detail}")
+    def _require_patch_at_fault(self, instance: Instance, simulator: Simulator, outcome: Outcome) -> None:
+        """A failed build or a passed limit is the patch's fault only if a sound design gets further."""
+        if outcome.stage is Stage.BUILD and outcome.verdict is not Verdict.ERROR:
+            sound = fixed_design(instance) if instance.has_reference else instance.design
+            if (other := self.run(instance, sound, simulator)).stage is not Stage.SIMULATE:
+                raise SimbenchError(f"{instance.id} does not build even without this patch: {other.detail}")
+        elif outcome.verdict in _PAST_A_LIMIT and instance.has_reference:
+            if (other := self.run(instance, fixed_design(instance), simulator)).verdict in _PAST_A_LIMIT:
+                raise SimbenchError(f"even the reference fix of {instance.id} fails: {other.detail}")
 
     def run(
         self,

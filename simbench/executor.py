@@ -51,7 +51,7 @@ class MachineExecutor:
         self.sandbox = "docker" if self._image else "local"
         self.isolation = "container" if self._image else local.isolation()
         self._names: dict[Simulator, str] = {}
-        self._tools: dict[Simulator, tuple[Toolchain, str] | SimbenchError] = {}
+        self._tools: dict[Simulator, tuple[Toolchain, str]] = {}
         self._idle: defaultdict[Simulator, list[Sandbox]] = defaultdict(list)
         self._lock = threading.Lock()
 
@@ -81,14 +81,8 @@ class MachineExecutor:
     def prepare(self, simulator: Simulator) -> tuple[Toolchain, str]:
         with self._lock:
             if simulator not in self._tools:
-                try:
-                    self._tools[simulator] = self._find_tools(simulator)
-                except SimbenchError as error:  # remembered, or every job would wait for the same download
-                    self._tools[simulator] = error
-            tools = self._tools[simulator]
-        if isinstance(tools, SimbenchError):
-            raise SimbenchError(str(tools))
-        return tools
+                self._tools[simulator] = self._find_tools(simulator)
+            return self._tools[simulator]
 
     def _find_tools(self, simulator: Simulator) -> tuple[Toolchain, str]:
         if self._image:

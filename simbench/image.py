@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.metadata
+import re
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,11 @@ from simbench.toolchain import pinned_at
 from simbench.toolchain.conda import installed_prefix
 
 _SIMULATORS: tuple[Simulator, ...] = ("icarus", "verilator")
-_UNUSED = ("share/man", "share/doc", "share/info", "share/locale", "conda-meta")
+# Half of the toolchain's size: other languages' compilers, sanitisers, Perl, locales and manuals.
+_UNUSED = re.compile(
+    r"^simbench/(icarus|verilator)/(.*/)?(cc1|cc1obj|cc1objplus|lto1|perl5|plugin|locale|i18n|gconv|terminfo"
+    r"|man|doc|info|conda-meta|lib\w+san\..*|libstdc\+\+(exp|fs)?\.a)$"
+)
 
 
 def build_image(base: str, packages: Iterable[str], say: Callable[[str], None]) -> str:
@@ -93,14 +98,14 @@ def _write_context(context: IO[bytes], scratch: Path, pins: list[str], say: Call
     with tarfile.open(fileobj=context, mode="w") as tar:
         tar.add(dockerfile(), "Dockerfile")
         for name, folder in (*prefixes.items(), ("runtime", runtime)):
-            tar.add(folder, f"tools/{name}", filter=_for_everyone)
+            tar.add(folder, f"simbench/{name}", filter=_for_everyone)
         for name in ("packages", "code"):
-            tar.add(scratch / name, name, filter=_for_everyone)
+            tar.add(scratch / name, f"simbench/{name}", filter=_for_everyone)
 
 
 def _for_everyone(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
     """Readable by the container's user, whatever the umask was here."""
-    if member.name.endswith(_UNUSED):
+    if _UNUSED.match(member.name):
         return None
     member.uid = member.gid = 0
     member.uname = member.gname = "root"

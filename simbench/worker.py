@@ -44,7 +44,7 @@ class _Run:
         self.stage = Stage.CHECK
         self.log = ""
         self.token = secrets.token_hex(16)
-        kind: type[Backend] = PlainVerilator if job.plain or job.waves else TunedVerilator
+        kind: type[Backend] = PlainVerilator if job.plain else TunedVerilator
         self.backend = (Icarus if job.simulator == "icarus" else kind)(job, toolchain, runtime, self.folders)
 
     def outcome(self) -> Outcome:
@@ -136,7 +136,7 @@ class _Run:
 
     def _reject_if(self, check: Callable[[], Rejection | None]) -> None:
         if found := self._in_child(lambda: (rejection := check()) and vars(rejection)):
-            self.log += found["log"]
+            self.log = found["log"] or self.log
             raise self._stop(Verdict(found["verdict"]), found["detail"])
 
     def _in_child(self, compute: Callable[[], object]) -> Any:

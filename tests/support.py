@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from simbench.sim.backend import write_files
@@ -61,3 +62,28 @@ def expand(design, simulator, folder):
     done = subprocess.run(preprocess_command(design, toolchain), cwd=folder, env=env, capture_output=True)
     text = None if done.returncode else done.stdout.decode("utf-8", "surrogateescape")
     return text, done.stderr.decode(errors="replace")
+
+
+def score(cwd, rows, *arguments, env=None):
+    """Score these predictions in a pytest of its own; gives the finished process and its rows."""
+    write_jsonl(cwd / "preds.jsonl", rows)
+    done = run_pytest(cwd, "--patches", "preds.jsonl", "--simbench-sandbox", "local", *arguments, env=env)
+    results = cwd / "simbench-out/results.jsonl"
+    return done, read_jsonl(results) if results.exists() else None
+
+
+def prediction(reply, instance_id="example-fifo", model="m", **more):
+    return {"instance_id": instance_id, "model_name_or_path": model, "model_patch": reply, **more}
+
+
+def stable(rows):
+    """Rows without the fields that differ from run to run."""
+    return [{name: value for name, value in row.items() if name not in ("seconds", "cached")} for row in rows]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value

@@ -58,6 +58,8 @@ class LocalSandbox(Sandbox):
         return self._process.stdout.readline()
 
     def close(self) -> str:
+        if self._errors.closed:
+            return ""
         with self._errors:
             with contextlib.suppress(OSError), self._process:  # closes the pipes and waits
                 pass

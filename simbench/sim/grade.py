@@ -89,7 +89,10 @@ def _rtl_error(job: Job, output: str) -> str | None:
     found = _RTL_ERRORS[job.simulator].search(output)
     if not found:
         return None
-    return f"{found['where'].removeprefix('./')}: the design reported an error: {found['what'] or 'assertion failed'}"
+    file, _, line = found["where"].removeprefix("./").rpartition(":")
+    paths = [path for path in job.design.files if path.endswith(f"/{file}")]  # Verilator gives the base name
+    where = f"{paths[0] if len(paths) == 1 else file}:{line}"
+    return f"{where}: the design reported an error: {found['what'] or 'assertion failed'}"
 
 
 def _each_test(

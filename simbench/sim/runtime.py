@@ -21,8 +21,8 @@ LIBRARY = "libdesign.so"
 PROGRAM = "simulate"
 HEADER = "precompiled.h"
 
-_RECIPE_VERSION = 1  # raise it with any change to what `build_runtime` makes
-_RUNTIME_SOURCES = ("", "_dpi", "_vpi", "_threads", "_timing", "_random", "_probdist")
+_RECIPE_VERSION = 2  # raise it with any change to what `build_runtime` makes
+_RUNTIME_SOURCES = ("", "_dpi", "_vpi", "_threads", "_timing", "_random", "_probdist", "_vcd_c")
 _QUEUE_FUNCTION = re.compile(
     r"^(?<!>\n)(?=(?:static )?inline [^{;]*VlQueue<(?:[CSIQ]Data|std::string)>[^{;]*\{)", re.MULTILINE
 )
@@ -30,6 +30,7 @@ _QUEUE_FUNCTION = re.compile(
 # cocotb's main loop is written against a class Vtop; this one forwards to whichever design is loaded.
 _VTOP = """
 #include <cstdint>
+class VerilatedVcdC;
 struct Vtop {
     void* design;
     explicit Vtop(const char* name);
@@ -39,6 +40,7 @@ struct Vtop {
     bool eventsPending();
     uint64_t nextTimeSlot();
     void final();
+    void trace(VerilatedVcdC* file, int levels);
 };
 """
 _PLACEHOLDER = _VTOP.replace("Vtop", "Vdesign")
@@ -51,6 +53,11 @@ void Vtop::eval_end_step() { DESIGN->eval_end_step(); }
 bool Vtop::eventsPending() { return DESIGN->eventsPending(); }
 uint64_t Vtop::nextTimeSlot() { return DESIGN->nextTimeSlot(); }
 void Vtop::final() { DESIGN->final(); }
+#ifdef SIMBENCH_WAVES
+void Vtop::trace(VerilatedVcdC* file, int levels) { DESIGN->trace(file, levels); }
+#else
+void Vtop::trace(VerilatedVcdC*, int) {}
+#endif
 """
 
 
@@ -90,7 +97,7 @@ def build_runtime(toolchain: Toolchain, folder: Path) -> None:
     _write_header(toolchain, folder)
     sources = [Path(toolchain.home, "include", f"verilated{name}.cpp") for name in _RUNTIME_SOURCES]
     sources.append(cocotb_folder() / "share/lib/verilator/verilator.cpp")
-    commands = [[*cxx, "-O1", "-c", str(source)] for source in sources]
+    commands = [[*cxx, "-O1", "-DVM_TRACE=1", "-c", str(source)] for source in sources]
     commands.append([*cxx, "-O0", "-x", "c++-header", HEADER, "-o", f"{HEADER}.gch"])
     # The program is linked against a placeholder, whose place a real design's library takes.
     (folder / "placeholder.cpp").write_text(_VTOP + _PLACEHOLDER + FORWARDING)

@@ -64,6 +64,7 @@ class TunedVerilator(PlainVerilator):
             *launcher.get_define_commands(launcher.defines),
             *launcher.get_include_commands(launcher.includes),
             *launcher.get_parameter_commands(launcher.parameters),
+            *(["--trace"] if self.job.waves else []),
             "--public-flat-rw" if self.job.expose_internals else str(ports),
             *design.sources,
         ]
@@ -84,10 +85,12 @@ class TunedVerilator(PlainVerilator):
         lines = [] if b"VlQueue" in generated else [f'#include "{runtime.HEADER}"']
         if not re.search(rb"VerilatedDpi|\bsv[A-Z]|VL_\w+_SV|VL_SET_SV", generated):
             lines.append("#define VERILATOR_VERILATED_DPI_H_")  # skips a slow header that nothing uses
+        if self.job.waves:
+            lines.append("#define SIMBENCH_WAVES")
         lines += [f'#include "{name}"' for name in ("Vtop.h", *(source.name for source in sources))]
         return "\n".join([*lines, runtime.FORWARDING])
 
     def run_command(self) -> list[str]:
         folders = [self.folders.build, Path(self.launcher.lib_dir), self.env.get("LD_LIBRARY_PATH")]
         self.env["LD_LIBRARY_PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
-        return [str(self.runtime / runtime.PROGRAM), *self.launcher.plus_args]
+        return [str(self.runtime / runtime.PROGRAM), *super().run_command()[1:]]

@@ -25,7 +25,6 @@ class Toolchain:
     bin: str  # the folder of iverilog and vvp, or of verilator and verilator_bin
     home: str  # Icarus's library folder, or VERILATOR_ROOT
     cxx: str = ""
-    mold: str = ""
 
 
 def pinned_name(simulator: Simulator) -> str:
@@ -39,7 +38,7 @@ def pinned_at(simulator: Simulator, prefix: Path) -> Toolchain:
         return Toolchain(simulator, name, str(programs), str(prefix / "lib/ivl"))
     home = prefix / "share/verilator"
     return Toolchain(
-        simulator, name, str(programs), str(home), str(programs / _CONDA_CXX), str(programs / "mold")
+        simulator, name, str(programs), str(home), str(programs / _CONDA_CXX)
     )
 
 

@@ -14,7 +14,6 @@ _SPECS = {
         "verilator 5.052.*",
         "gxx_impl_linux-64 15.*",
         "sysroot_linux-64 2.17.*",
-        "mold",
         "python 3.12.*",
     ],
 }

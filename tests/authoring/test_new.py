@@ -129,6 +129,14 @@ def test_a_memory_image_comes_along(project):
     assert (manifest.data, manifest.pass_to_pass) == (("rom.hex",), ("adds_zero",))
 
 
+def test_simulation_only_code_that_reaches_into_a_parent_is_switched_off(project):
+    traces = "`ifndef SYNTHESIS\n  always @(a) $display(chip.id);\n`endif\nendmodule"
+    replace_in(project / "rtl/adder.sv", "endmodule", traces)
+    created = new(testbench=OWN_TESTBENCH, simulators=["icarus"])
+    assert created.instance.manifest.defines == {"SYNTHESIS": "1"}
+    assert created.notes[0].startswith("SYNTHESIS is defined, because")
+
+
 def test_the_skeleton_fails_until_it_is_filled_in(project):
     new(".", fix=Path("fix.diff"))
     with pytest.raises(CannotValidateError, match="fill in bug_is_fixed"):
@@ -164,7 +172,7 @@ def test_a_missing_module_gets_a_stub_to_fill_in(project):
     stub = project / "testbenches/alu-tb/stubs/adder.sv"
     for _ in range(2):
         with pytest.raises(
-            InputError, match=r"module adder \(needed by .*alu.sv\) is missing. Fill in the stub"
+            InputError, match=r"module adder \(needed by rtl/alu.sv\) is missing. Fill in the stub"
         ):
             new(testbench=OWN_TESTBENCH)
     assert "output wire y_o" in stub.read_text()

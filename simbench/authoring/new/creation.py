@@ -13,7 +13,7 @@ from simbench.authoring.new.file_lists import Inputs, absolute, setting
 from simbench.authoring.new.testbenches import Sorted, UnusableError
 from simbench.authoring.writing import create, free_folder, make_manifest, slug, write_instance
 from simbench.evaluate import Evaluator, Settings
-from simbench.model import InputError, Simulator, Verdict
+from simbench.model import InputError, Simulator, Stage, Verdict
 from simbench.suite import Instance
 
 _SIMULATORS: tuple[Simulator, ...] = ("icarus", "verilator")  # Icarus starts much sooner
@@ -178,6 +178,10 @@ class _Creation:
                 found[simulator] = self._try(evaluator, simulator)
             except UnusableError as error:
                 failures[simulator] = str(error)
+                all_failed = len(failures) == len(self._drafts) and error.outcome.stage is not Stage.SIMULATE
+                if all_failed and (tests := self._try_as_synthesised(evaluator, simulator)):
+                    found[simulator] = tests
+                    self._notes.append(f"SYNTHESIS is defined, because without it {failures.pop(simulator)}")
             if found and not asked:
                 break
         causes = "".join(f"\n  on {simulator}: {cause}" for simulator, cause in failures.items())
@@ -219,6 +223,18 @@ class _Creation:
         self._keys["expose_internals"] = True
         self._notes.append("The testbench reaches past the ports, so expose_internals is set.")
         return self._try(evaluator, simulator)
+
+    def _try_as_synthesised(self, evaluator: Evaluator, simulator: Simulator) -> Sorted | None:
+        """Simulation-only code often reaches up into a parent, and then a unit cannot be built alone."""
+        defines = self._draft.keys["defines"]
+        if "SYNTHESIS" in defines:
+            return None
+        self._keys["defines"] = defines | {"SYNTHESIS": "1"}
+        try:
+            return self._try(evaluator, simulator)
+        except UnusableError:
+            del self._keys["defines"]
+            return None
 
     def _write(self, suite: Path, *, copy: bool) -> Instance:
         draft = self._draft

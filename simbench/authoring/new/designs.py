@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,10 @@ def from_files(sources: Sequence[str], inputs: Inputs, suite: Path, simulator: S
         top,
         project=next((each for each in top_file.parents if (each / ".git").exists()), suite).name,
         ports=index.ports(top),
-        missing=needs.missing,
+        missing=tuple(
+            replace(each, needed_by=names.get(disk.root / each.needed_by, each.needed_by))
+            for each in needs.missing
+        ),
         keys={
             "sources": [names[disk.root / path] for path in needs.sources],
             "include_dirs": [names[disk.root / path] for path in needs.include_dirs],

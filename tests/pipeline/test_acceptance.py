@@ -1,0 +1,39 @@
+"""The acceptance table on both simulators, in both sandboxes."""
+
+import os
+
+import pytest
+
+from acceptance import FIFO, SMALL_LIMITS, TABLE
+from simbench import load_suite
+from simbench.model import Prediction
+from support import REPO, SIMULATORS
+
+INSTANCE = load_suite(REPO)[FIFO]
+
+
+def assert_verdict(evaluator, name):
+    case = TABLE[name]
+    result = evaluator.score(INSTANCE, Prediction(FIFO, case.reply))
+    assert result.verdict in case.verdict.split(), f"{result.detail}\n{result.log[-2000:]}"
+    assert case.detail in result.detail
+    assert result.resolved == (case.verdict == "resolved")
+    return result
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+@pytest.mark.parametrize("name", TABLE)
+def test_verdict(evaluator_for, sandbox, simulator, name):
+    result = assert_verdict(evaluator_for(sandbox=sandbox, simulator=simulator, limits=SMALL_LIMITS), name)
+    if result.stage != "apply":
+        assert (result.sandbox, result.simulator, result.seed) == (sandbox, simulator, INSTANCE.seed)
+
+
+# A plain Verilator build takes some twenty seconds, so the whole table is opt-in.
+PLAIN = TABLE if os.environ.get("SIMBENCH_TEST_PLAIN") else ["rtl-assertion-in-a-later-test"]
+
+
+@pytest.mark.parametrize("simulator", SIMULATORS)
+@pytest.mark.parametrize("name", PLAIN)
+def test_plain_cocotb_test_agrees(evaluator_for, simulator, name):
+    assert_verdict(evaluator_for(simulator=simulator, limits=SMALL_LIMITS, plain=True), name)
