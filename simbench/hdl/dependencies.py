@@ -122,13 +122,31 @@ class Index:
 
     def needs(self, top: str, *, always: Sequence[str] = ()) -> Needs:
         """What `top` needs, with the files `always`, such as those that only define macros."""
-        search = _Search(self, top, always)
+        found = self._needs(top, always, avoided=())
+        # Such as a register file of latches, whose clock gate is not here, beside one of flip-flops.
+        lacking = {each.needed_by for each in found.missing}
+        if lacking and all(self._is_replaceable(path, top) and path not in always for path in lacking):
+            other = self._needs(top, always, avoided=lacking)
+            if not other.missing:
+                return other
+        return found
+
+    def _is_replaceable(self, path: str, top: str) -> bool:
+        """Whether its modules have namesakes in the design proper. A stub or a test double will not do."""
+        units = self.outlines[path].units
+        if not units or top in units or path in self.preferred:
+            return False
+        rivals = ([each for each in self.declaring(name, path) if each != path][:1] for name in units)
+        return all(best and sideline_words(best[0]) <= sideline_words(path) for best in rivals)
+
+    def _needs(self, top: str, always: Sequence[str], avoided: Collection[str]) -> Needs:
+        search = _Search(self, top, always, avoided)
         found = search.run(modules=None)
         if not found.missing:
             return found
         # Simulators do not mind what only a generate branch that is switched off lacks.
         in_use = elaborated_modules(search.parsed)
-        pruned = _Search(self, top, always).run(modules=in_use)
+        pruned = _Search(self, top, always, avoided).run(modules=in_use)
         if any(each.kind != "module" for each in pruned.missing):
             return found  # without these, parameters have no values, and `in_use` means little
         return (
@@ -176,11 +194,11 @@ class _Search:
 
     parsed: Parsed
 
-    def __init__(self, index: Index, top: str, always: Sequence[str]) -> None:
+    def __init__(self, index: Index, top: str, always: Sequence[str], avoided: Collection[str] = ()) -> None:
         index.require_module(top)
         self._index, self._top, self._always = index, top, tuple(always)
         self._tried = dict.fromkeys([*always, index.declaring(top)[0]])
-        self._given_up: set[str] = set()
+        self._given_up = set(avoided)
         self._macro_files: dict[str, str] = {}  # by macro
         self._computed_includes: dict[str, str] = {}  # those whose name a macro gives
         self._after: dict[str, list[str]] = defaultdict(list)  # the files that each must follow

@@ -16,7 +16,10 @@ from simbench.model import Design, Simulator
 
 # Absolute, so that pyslang takes included files from memory and not from the current folder.
 _ROOT = "/simbench-design/"
-_SIMULATOR_MACROS = {"icarus": "__ICARUS__", "verilator": "VERILATOR"}
+_SIMULATOR_MACROS = {
+    "icarus": ("__ICARUS__", "COCOTB_SIM"),
+    "verilator": ("VERILATOR", "verilator", "verilator3", "SYSTEMVERILOG", "COCOTB_SIM"),
+}
 _NOT_ASCII = re.compile(r"[^\x01-\x7f]")
 
 
@@ -30,7 +33,7 @@ class Parsed:
             for path, text in design.files.items()
         }
         options = parsing.PreprocessorOptions()
-        defines = {_SIMULATOR_MACROS[simulator]: "1", "COCOTB_SIM": "1", **design.defines}
+        defines = {**dict.fromkeys(_SIMULATOR_MACROS[simulator], "1"), **design.defines}
         options.predefines = [f"{name}={value}" for name, value in defines.items()]
         options.additionalIncludePaths = [_ROOT + folder for folder in design.search_path]
         compiled = [buffers[path] for path in design.sources]

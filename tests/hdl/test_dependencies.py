@@ -86,6 +86,26 @@ def test_of_namesakes_the_listed_wins_and_then_the_nearest_outside_testbenches()
     assert "b/ram.v" in Index(files, preferred=["b/ram.v"]).needs("top").sources
 
 
+@pytest.mark.parametrize(
+    ("rival", "preferred", "expected"),
+    [
+        ("ram_ff.v", [], []),
+        ("stubs/ram.v", [], [("module", "gate")]),
+        ("ram_ff.v", ["ram.v"], [("module", "gate")]),
+    ],
+)
+def test_a_module_that_lacks_a_cell_gives_way_to_a_namesake(rival, preferred, expected):
+    files = {"top.v": module("top", "ram u(a);"), "ram.v": module("ram", "gate u(a);"), rival: module("ram")}
+    needs = Index(files, preferred=preferred).needs("top")
+    assert (missing(needs), rival in needs.sources) == (expected, not expected)
+
+
+@pytest.mark.parametrize(("simulator", "expected"), [("verilator", []), ("icarus", [("module", "tracer")])])
+def test_the_simulators_own_macros_are_defined(simulator, expected):
+    files = {"top.v": module("top", "`ifndef verilator\ntracer u(a);\n`endif")}
+    assert missing(Index(files, simulator=simulator).needs("top")) == expected
+
+
 def test_a_package_that_lacks_members_gives_way_to_a_namesake():
     files = {
         "a/top.sv": module("top", "wire w = p::X;"),

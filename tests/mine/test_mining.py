@@ -165,8 +165,19 @@ def test_a_design_that_does_not_elaborate_is_kept_with_the_cause(history, mine, 
     assert list(fixed_by_reference(instance)) == ["rtl/counter.sv"]
 
 
-def test_code_for_simulation_only_is_switched_off_if_it_cannot_stand_alone(history, mine):
-    extra = "`ifndef SYNTHESIS\n  wire a = bench.b;\n`endif\n"
+def test_a_package_that_holds_a_class_is_found_if_the_design_needs_it(history, mine):
+    extra = "  import sizes::*;\n"
+    package = "package sizes; virtual class width #(N = 1); endclass endpackage\n"
+    history.commit("More", {"rtl/counter.sv": counter("2", extra=extra), "rtl/sizes.sv": package})
+    history.commit("Fix the step", {"rtl/counter.sv": counter(extra=extra)})
+    _, [instance] = mine()
+    assert instance.manifest.mined.elaborates
+    assert instance.design.sources == ("rtl/sizes.sv", "rtl/counter.sv")
+
+
+@pytest.mark.parametrize("code", ["wire a = bench.b;", "absent_tracer u();"])
+def test_code_for_simulation_only_is_switched_off_if_it_cannot_stand_alone(history, mine, code):
+    extra = f"`ifndef SYNTHESIS\n  {code}\n`endif\n"
     history.commit("More", {"rtl/counter.sv": counter("2", extra=extra)})
     history.commit("Fix the step", {"rtl/counter.sv": counter(extra=extra)})
     _, [instance] = mine()

@@ -127,6 +127,7 @@ def test_what_can(before, after):
         ("Zoë's case, from testname authorson", "[name]'s case, from [name]"),
         ("Ask @some-handle or Handle77.", "Ask [name] or [name]."),
         ("Reported by Madeup Person in a run", "Reported by [name] in a run"),
+        ('Bug reported by\n"Madeup Person" today', 'Bug reported by\n"[name]" today'),
         ("Mail <a.b+c@example.co.uk>.", "Mail [address]."),
         ("See https://example.com/someone/fork.", "See [link]."),
         ("me@box:~$ cat /home/me/a.sv on 192.0.2.7", "[address]:~$ cat /home/[name]/a.sv on [address]"),

@@ -8,7 +8,10 @@ from simbench.suite.git import Commit
 
 _TRAILER = re.compile(r"\n[ \t*]*(?:[\w-]+-by|signed-off|cc|author|change-id) *:(.*)", re.IGNORECASE)
 _CAPITALISED = r"[^\W\da-z_][^\W\dA-Z_]+\b"
-_BEFORE_A_NAME = r"thanks?(?: you| to)?|(?:reported|found|spotted|suggested) by|hi|hello|dear|regards|cheers"
+_BEFORE_A_NAME = (
+    r"thanks?(?: you| to)?|(?:reported|found|spotted|suggested|discovered|noticed|pointed out) by"
+    r"|hi|hello|dear|regards|cheers"
+)
 _NO_NAME = r"The|This|That|When|There|All|Team|For|In|It|We|World"
 _REPLACEMENTS = {
     r"!\[[^]\n]*\]\([^)\n]*\)|<img [^>\n]*>": "[image]",
@@ -20,7 +23,8 @@ _REPLACEMENTS = {
     r"((?:/home|/Users|\\Users)[/\\])[\w.-]+": r"\1[name]",
     # A handle, but not an event control or a time.
     r"(?<![\w@])(?<!always )@(?!posedge|negedge)[A-Za-z][\w-]*(?:[./][a-z][\w-]*)?": "[name]",
-    rf"\b((?i:{_BEFORE_A_NAME}),? +|(?i:regards|cheers),\s+)(?!(?:{_NO_NAME})\b){_CAPITALISED}": r"\1[name]",
+    rf"\b((?:(?i:{_BEFORE_A_NAME}),? +|(?i:regards|cheers),\s+|(?i:reported by)\s+)[\"'*]*)"
+    rf"(?!(?:{_NO_NAME})\b){_CAPITALISED}": r"\1[name]",
 }
 _WORD = re.compile(r"[^\W\d_](?:[\w-]*\w)?")
 # Names that are also words, in a history too short to show it.

@@ -89,11 +89,11 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
     repository = _open(folder)
     tree = repository.tree(commit)
     old, new = versions(repository, changes)
-    # Classes are testbench code, and in many projects most of the text.
-    everything = tree.hdl_files((*HDL_SUFFIXES, ".inc", ".h"))
-    before = {
-        path: text.removeprefix("\ufeff") for path, text in everything.items() if "endclass" not in text
-    } | old
+    found_files = tree.hdl_files((*HDL_SUFFIXES, ".inc", ".h"))
+    everything = {path: text.removeprefix("\ufeff") for path, text in found_files.items()} | old
+    # Classes are nearly always testbench code, and in many projects most of the text.
+    classes = {path: text for path, text in everything.items() if "endclass" in text and path not in old}
+    before = {path: text for path, text in everything.items() if path not in classes}
     after = {path: text for path, text in before.items() if path not in old} | new
     proposal = propose_top(before, after, list(old))
     modules = (
@@ -104,9 +104,12 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
         return _copied_if_renamed(_alone(changes, "no module uses the changed files"), old, new, changes)
 
     needs, parsed = _parse(before, top, list(old), {})
+    if any(_supplies(path, text, each.name) for each in needs.missing for path, text in classes.items()):
+        before, after = before | classes, after | classes
+        needs, parsed = _parse(before, top, list(old), {})
     problem = _problem(needs, parsed)
     # Code for simulation only often reaches up into a parent, or into a testbench.
-    if problem and not needs.missing and any("SYNTHESIS" in text for text in parsed.design.files.values()):
+    if problem and any("SYNTHESIS" in text for text in parsed.design.files.values()):
         without = _parse(before, top, list(old), {"SYNTHESIS": "1"})
         if not _problem(*without):
             (needs, parsed), problem = without, None
@@ -120,6 +123,10 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
         if buggy and fixed and (diff := unified_diff(buggy, fixed)):
             return Standalone(top, tuple(buggy), (), {}, problem, (buggy, diff), macros_expanded=True)
     return _copied_if_renamed(found, dict(parsed.design.files), new, changes)
+
+
+def _supplies(path: str, text: str, name: str) -> bool:
+    return f"/{path}".endswith(f"/{name}") or (name in text and name in outline(text).units)
 
 
 def versions(repository: Repository, changes: Sequence[Change]) -> tuple[dict[str, str], dict[str, str]]:
