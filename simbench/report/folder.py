@@ -31,12 +31,16 @@ def save_artifacts(out: Path, index: int, result: Result) -> Result:
     return replace(result, artifacts=f"{ARTIFACTS}/{name}")
 
 
+def artifact_path(out: Path, result: Result, field: str) -> Path | None:
+    """The file of one of a result's long fields (`reply`, `diff`, `log`, `waveform`), if it has one."""
+    path = out / (result.artifacts or "") / ARTIFACT_FILES[field]
+    found = result.artifacts and path.is_file() and path.resolve().is_relative_to(out.resolve())
+    return path if found else None
+
+
 def read_artifact(out: Path, result: Result, field: str) -> str:
-    """One of a result's long fields (`reply`, `diff`, `log`, `waveform`); empty if it has none."""
-    path = (out / (result.artifacts or "") / ARTIFACT_FILES[field]).resolve()
-    if not (result.artifacts and path.is_relative_to(out.resolve()) and path.is_file()):
-        return ""
-    return path.read_bytes().decode("utf-8", "surrogateescape")
+    path = artifact_path(out, result, field)
+    return path.read_bytes().decode("utf-8", "surrogateescape") if path else ""
 
 
 def read_results(path: Path) -> list[Result]:

@@ -24,6 +24,12 @@ def _rows(rates: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     if rates["submitted"]:
         share = f"{rates['submitted_rate']:.1%} ({rates['resolved']} of {rates['submitted']})"
         yield "of submitted", f"{share}, {rates['resolved_with_repairs']} needed a repair"
+    if rates["lenient_instances"]:
+        yield "lenient rate", f"{rates['lenient_rate']:.1%} of {rates['lenient_instances']} instances"
+    if rates["judge_unscored"]:
+        yield "judge, unscored", f"{rates['judge_unscored']} left out of the judge's rates"
+    if rates["control_instances"]:
+        yield "false alarms", f"{rates['false_alarm_rate']:.1%} of {rates['control_instances']} fixed designs"
     if rates["examples_submitted"]:
         share = f"{rates['examples_resolved']} of {rates['examples_submitted']} resolved"
         yield "examples, apart", f"{share}, {rates['examples_with_repairs']} needed a repair"

@@ -1,5 +1,6 @@
 """The whole way against a real server, such as llama.cpp's. It tests the protocol, not the model."""
 
+import csv
 import os
 
 import pytest
@@ -38,7 +39,11 @@ def test_generate_score_judge_and_report(suite):
 
     done = run_simbench(suite, "report", "simbench-out")
     assert done.returncode == 0, done.stderr
-    assert MODEL in next(suite.rglob("*.html")).read_text()
+    assert MODEL in (suite / "simbench-report/report.html").read_text()
+    with (suite / "simbench-report/predictions.csv").open(newline="") as file:
+        reported = list(csv.DictReader(file))
+    assert [row["verdict"] for row in reported] == [row["verdict"] for row in results]
+    assert reported[0]["judge_matched"] == str(judgement["matched"]).replace("None", "unscored")
 
 
 def test_a_context_overflow_is_recognised(suite):

@@ -1,0 +1,33 @@
+"""`simbench report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simbench.cli.options import SuiteOption
+
+
+def report(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FOLDER]...", help="Results of `pytest --patches`.", show_default="simbench-out"
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("simbench-report"),
+    models: Annotated[Path | None, typer.Option(help="A TOML file of knowledge cutoffs and bases.")] = None,
+    ks: Annotated[
+        list[int] | None,
+        typer.Option("-k", min=1, help="A k for pass@k. Repeatable.", show_default="what the samples allow"),
+    ] = None,
+    suite: SuiteOption = None,
+) -> None:
+    """Write rates, splits and a page to browse: HTML, Markdown, CSV and SWE-bench's JSON."""
+    from simbench.report.writing import write_report
+    from simbench.suite import load_suite
+
+    runs = [each.expanduser() for each in folders or [Path("simbench-out")]]
+    typer.echo(
+        write_report(runs, out.expanduser(), load_suite(suite), models and models.expanduser(), ks or [])
+    )

@@ -1,0 +1,33 @@
+"""`simbench stats`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from simbench.cli.options import SuiteOption
+from simbench.cli.prompts import say
+
+
+def stats(
+    instance_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", show_default="all but the examples")
+    ] = None,
+    suite: SuiteOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Give the line and token statistics of the designs, bug reports and fixes."""
+    from simbench.report.sizes import size_statistics, statistics_table
+    from simbench.report.tokens import NO_TOKENIZER
+    from simbench.suite import load_suite
+
+    loaded = load_suite(suite)
+    instances = [loaded[name] for name in dict.fromkeys(instance_ids or loaded)]
+    if not instance_ids:
+        instances = [each for each in instances if not each.manifest.example] or instances
+    if absent := sum(not each.is_downloaded for each in instances):
+        say(f"downloading the sources of {absent} instances")
+    statistics = size_statistics(instances)
+    typer.echo(json.dumps(statistics, indent=2) if as_json else statistics_table(statistics))
+    if "tokens" not in statistics:
+        say(NO_TOKENIZER)

@@ -1,0 +1,88 @@
+"""An entry is one line of the leaderboard: a model's results with one method on one task."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from simbench.model import Result, Stage, Verdict
+
+
+class Selected(BaseModel, frozen=True):
+    """An instance that a run selected, predicted or not, as `summary.json` describes it."""
+
+    instance_id: str
+    project: str
+    top: str
+    testbench: str | None
+    simulated: bool  # false too if it needs another simulator than the run's
+    example: bool
+    fixed_on: datetime.date | None
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    model: str
+    method: str
+    task: int
+    closed_book: bool
+    rows: tuple[Result, ...]
+    instances: Mapping[str, Selected]
+    judged: bool  # the run had a judge
+    judged_simulated: bool  # and it saw simulated patches too
+    run: str = ""  # its folder, where that is all that tells it from another entry
+    folders: Mapping[tuple[str, bool, int], Path] = field(default_factory=dict)  # by `place_of` a row
+
+    @property
+    def key(self) -> tuple[str, str, int, bool]:
+        return self.model, self.method, self.task, self.closed_book
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} ({self.run})" if self.run else self.model
+
+    @cached_property
+    def attempts(self) -> dict[str, list[Result]]:
+        """The rows by instance, without Task 3's controls."""
+        return by_instance(row for row in self.rows if not row.control)
+
+    def only(self, instance_ids: Collection[str]) -> Self:
+        return replace(
+            self,
+            rows=tuple(row for row in self.rows if row.instance_id in instance_ids),
+            instances={name: each for name, each in self.instances.items() if name in instance_ids},
+        )
+
+    def scope(self, *, examples: bool) -> Self:
+        return self.only({name for name, each in self.instances.items() if each.example == examples})
+
+
+def place_of(row: Result) -> tuple[str, bool, int]:
+    return row.instance_id, row.control, row.sample
+
+
+def was_simulated(row: Result) -> bool:
+    return row.stage is Stage.SIMULATE and row.verdict is not Verdict.ERROR
+
+
+def by_instance(rows: Iterable[Result]) -> dict[str, list[Result]]:
+    grouped: dict[str, list[Result]] = {}
+    for row in rows:
+        grouped.setdefault(row.instance_id, []).append(row)
+    return grouped
+
+
+def entries_of(results: Collection[Result], instances: Iterable[Selected]) -> list[Entry]:
+    """The entries of one run, in the order of their first rows."""
+    groups: defaultdict[tuple[str, str, int, bool], list[Result]] = defaultdict(list)
+    for result in results:
+        groups[result.model, result.method, result.task, result.closed_book].append(result)
+    selected = {each.instance_id: each for each in instances}
+    judged = any(result.judge for result in results)
+    judged_simulated = any(result.judge and was_simulated(result) for result in results)
+    return [Entry(*key, tuple(rows), selected, judged, judged_simulated) for key, rows in groups.items()]

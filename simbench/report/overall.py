@@ -1,0 +1,112 @@
+"""The tables over all instances: rates, pass@k, how far patches got, and the judge against simulation."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from simbench.model import Result, Verdict
+from simbench.report import rates
+from simbench.report.entries import Entry, was_simulated
+from simbench.report.statistics import kappa, pass_at_k, rate_of
+from simbench.report.table import Cell, Figure, Row, Table
+
+_USUAL_KS = (1, 5, 10, 100)
+
+
+def rates_table(entries: Sequence[Entry]) -> Table:
+    rows = []
+    for entry in entries:
+        no_score = "none scored" if entry.judged else "not judged"
+        judge_applies = entry.judged_simulated or entry.task == 1
+        cells: list[Cell] = [
+            rate_of(rates.strict(entry).values()) or "not simulated",
+            rate_of(rates.lenient(entry).values()) or no_score,
+            rate_of(rates.judge_only(entry).values()) or (no_score if judge_applies else "not judged"),
+            sum(map(len, entry.attempts.values())),
+            rates.unscored(entry),
+            sum(row.verdict is Verdict.ERROR for row in entry.rows),
+        ]
+        rows.append(Row(entry, cells))
+    note = (
+        "Strict: resolved in simulation. Lenient: that, or matched by the judge where there was no "
+        "simulation. Judge only: HWFixBench's own metric. In brackets are the 95% interval and the number of "
+        "instances. An instance with no prediction counts as failed. Samples that the judge left unscored "
+        "are left out of its rates. Errors are faults of the set-up, and count as failed."
+    )
+    columns = ["strict", "lenient", "judge only", "predictions", "unscored", "errors"]
+    return Table("rates", "Rates", note, columns, rows)
+
+
+def false_alarm_table(entries: Sequence[Entry]) -> Table | None:
+    rows = [
+        Row(entry, [rate_of(rates.false_alarms(entry).values()) or "no controls"])
+        for entry in entries
+        if entry.task == 3
+    ]
+    note = "How often a model changed a design that was already fixed. Controls count in no other rate."
+    return Table("false_alarms", "Task 3 controls", note, ["false alarms"], rows) if rows else None
+
+
+def pass_at_k_table(entries: Sequence[Entry], ks: Sequence[int]) -> Table | None:
+    samples = {entry: _samples(entry) for entry in entries if rates.submitted(entry)}
+    if not samples:
+        return None
+    most = {max(n for n, _ in each) for each in samples.values()}
+    chosen = sorted(set(ks) or most | {k for k in _USUAL_KS if k <= max(most)})
+    rows = [Row(entry, [_pass_at(k, each) for k in chosen]) for entry, each in samples.items()]
+    note = "The unbiased estimate of the chance that one of k samples is resolved in simulation."
+    return Table("pass_at_k", "pass@k", note, [f"pass@{k}" for k in chosen], rows)
+
+
+def _samples(entry: Entry) -> list[tuple[int, int]]:
+    """For each instance, how many samples it has and how many are resolved."""
+    attempts = (entry.attempts.get(name, []) for name in rates.simulated_ids(entry))
+    return [(len(rows), sum(row.resolved for row in rows)) for rows in attempts]
+
+
+def _pass_at(k: int, samples: Sequence[tuple[int, int]]) -> Cell:
+    if short := sum(0 < n < k for n, _ in samples):
+        return f"too few samples for {short} of {len(samples)}"
+    return rate_of([pass_at_k(n, passed, k) if n else 0.0 for n, passed in samples]) or "no instances"
+
+
+def funnel_table(entries: Sequence[Entry]) -> Table | None:
+    rows = []
+    for entry in entries:
+        if total := len(rates.submitted(entry)):
+            steps = [
+                Figure(count, f"{count} ({count / total:.0%})") for count in rates.funnel(entry).values()
+            ]
+            rows.append(Row(entry, [total, *steps]))
+    note = "Predictions for instances with a testbench, by the steps that they passed."
+    columns = ["submitted", "applied", "parsed", "built", "passed"]
+    return Table("funnel", "How far patches got", note, columns, rows) if rows else None
+
+
+def agreement_table(entries: Sequence[Entry]) -> Table | None:
+    compared = {entry: [row for row in entry.rows if row.judge and was_simulated(row)] for entry in entries}
+    rows = []
+    for judge in sorted({row.judge.model for each in compared.values() for row in each if row.judge}):
+        seen = {
+            entry: own
+            for entry, each in compared.items()
+            if (own := [row for row in each if row.judge and row.judge.model == judge])
+        }
+        if len(seen) > 1:
+            rows.append(Row(None, _confusion(row for each in seen.values() for row in each), [judge]))
+        rows += [Row(entry, _confusion(each), [judge]) for entry, each in seen.items()]
+    note = "The confusion matrix over patches that were both simulated and judged, and Cohen's kappa."
+    columns = [
+        *("resolved, matched", "resolved, not matched", "failed, matched", "failed, not matched"),
+        *("unscored", "kappa"),
+    ]
+    return (
+        Table("agreement", "The judge against simulation", note, columns, rows, ["judge"]) if rows else None
+    )
+
+
+def _confusion(results: Iterable[Result]) -> list[Cell]:
+    counts = Counter((row.resolved, row.judge.matched) for row in results if row.judge)
+    matrix = [counts[resolved, matched] for resolved in (True, False) for matched in (True, False)]
+    value = kappa(*matrix)
+    agreement: Cell = "undefined" if value is None else Figure(value, f"{value:.2f}", sum(matrix))
+    return [*matrix, counts.total() - sum(matrix), agreement]

@@ -1,0 +1,46 @@
+"""The report as one HTML page that needs nothing else."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from simbench.model import Verdict
+from simbench.report.entries import Entry
+from simbench.report.statistics import Rate
+from simbench.report.table import Section, spread_of, text_of
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def html_report(sections: Sequence[Section], data: Mapping[str, Any], remarks: Sequence[str]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"text": text_of, "spread": spread_of, "verdicts": _verdicts}
+    environment.tests["rate"] = lambda cell: isinstance(cell, Rate)
+    script = "".join(
+        (_ASSETS / name).read_text("utf-8") for name in ("dom.js", "waves.js", "details.js", "grid.js")
+    )
+    return environment.get_template("page.html.jinja").render(
+        sections=sections,
+        remarks=remarks,
+        data=data,
+        predictions=sum(len(each["marks"]) for each in data["instances"]),
+        style=(_ASSETS / "page.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _verdicts(entry: Entry) -> dict[str, int]:
+    counts = Counter(row.verdict for row in entry.rows if not row.control)
+    return {verdict.value: counts[verdict] for verdict in Verdict if counts[verdict]}

@@ -1,0 +1,92 @@
+"""What each rate counts. A rate is the mean of shares: one for each instance, however many samples it has."""
+
+from collections.abc import Callable, Iterable
+from statistics import fmean
+from typing import TypeAlias
+
+from simbench.model import Result, Stage, Verdict
+from simbench.report.entries import Entry, by_instance, was_simulated
+
+Shares: TypeAlias = dict[str, float]  # by instance id
+
+_FOR_THE_JUDGE = (Verdict.NOT_SIMULATED, Verdict.APPLY_FAILED, Verdict.SYNTAX_ERROR, Verdict.COMPILE_ERROR)
+
+
+def simulated_ids(entry: Entry) -> list[str]:
+    return [name for name, each in entry.instances.items() if each.simulated and entry.task != 1]
+
+
+def submitted(entry: Entry) -> list[Result]:
+    """The attempts at instances that simulation can score."""
+    return [row for name in simulated_ids(entry) for row in entry.attempts.get(name, ())]
+
+
+def strict(entry: Entry) -> Shares:
+    return _shares(entry, simulated_ids(entry), lambda row: row.resolved)
+
+
+def lenient(entry: Entry) -> Shares:
+    """Simulation where there was one, and else the judge."""
+    return _shares(entry, _judgeable_ids(entry), _lenient_outcome) if entry.judged else {}
+
+
+def judge_only(entry: Entry) -> Shares:
+    """HWFixBench's own metric, in which simulation has no say."""
+    applies = entry.judged and (entry.judged_simulated or entry.task == 1)
+    return _shares(entry, _judgeable_ids(entry), _judge_outcome) if applies else {}
+
+
+def unscored(entry: Entry) -> int:
+    """How many samples the judge's rates leave out, for want of a readable answer."""
+    outcome = _judge_outcome if entry.judged_simulated else _lenient_outcome
+    rows = (row for name in _judgeable_ids(entry) for row in entry.attempts.get(name, ()))
+    return sum(outcome(row) is None for row in rows) if entry.judged else 0
+
+
+def false_alarms(entry: Entry) -> Shares:
+    controls = by_instance(row for row in entry.rows if row.control and row.verdict is not Verdict.ERROR)
+    return {
+        name: fmean(row.verdict is not Verdict.NO_PATCH for row in rows) for name, rows in controls.items()
+    }
+
+
+def funnel(entry: Entry) -> dict[str, int]:
+    """A patch counts for each step that it is known to have passed."""
+    rows = [row for row in submitted(entry) if row.verdict is not Verdict.ERROR]
+    applied = [row for row in rows if row.stage not in (Stage.LOAD, Stage.APPLY)]
+    parsed = [row for row in applied if row.stage is not Stage.CHECK or row.verdict is Verdict.COMPILE_ERROR]
+    return {
+        "applied": len(applied),
+        "parsed": len(parsed),
+        "built": sum(map(was_simulated, rows)),
+        "passed": sum(row.resolved for row in rows),
+    }
+
+
+def _judgeable_ids(entry: Entry) -> list[str]:
+    """All but the instances that were skipped for needing the other simulator."""
+    return [
+        name
+        for name, each in entry.instances.items()
+        if entry.task == 1 or each.simulated or not each.testbench
+    ]
+
+
+def _lenient_outcome(row: Result) -> bool | None:
+    return _judge_outcome(row) if row.verdict in _FOR_THE_JUDGE else row.resolved
+
+
+def _judge_outcome(row: Result) -> bool | None:
+    if row.verdict in (Verdict.NO_PATCH, Verdict.ERROR):
+        return False
+    return row.judge.matched if row.judge else None
+
+
+def _shares(entry: Entry, instance_ids: Iterable[str], outcome: Callable[[Result], bool | None]) -> Shares:
+    """An instance with no prediction counts as failed. One with only unscored samples is left out."""
+    shares = {}
+    for name in instance_ids:
+        outcomes = map(outcome, entry.attempts[name]) if name in entry.attempts else [False]
+        if known := [each for each in outcomes if each is not None]:
+            shares[name] = fmean(known)
+    return shares

@@ -1,0 +1,71 @@
+"""Read finished runs, and join their entries."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from simbench.model import InputError
+from simbench.report.entries import Entry, Selected, entries_of, place_of
+from simbench.report.folder import RESULTS, SUMMARY, read_results
+from simbench.suite.manifest import describe
+
+
+class _Summary(BaseModel):
+    instances: list[Selected]
+
+
+def read_entries(paths: Iterable[Path]) -> list[Entry]:
+    """Each path is a results folder, or the `results.jsonl` or `summary.json` in one."""
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        folder = path.parent if path.name in (RESULTS, SUMMARY) else path
+        folders.setdefault(folder.resolve(), folder)
+    parts: dict[object, list[Entry]] = {}
+    for folder in folders.values():
+        for entry in _read_run(folder):
+            parts.setdefault(entry.key, []).append(entry)
+    return [entry for each in parts.values() for entry in _joined(each)]
+
+
+def _read_run(folder: Path) -> list[Entry]:
+    if not (folder / RESULTS).is_file():
+        raise InputError(f"{folder} is not a results folder: `pytest --patches` writes one, with {RESULTS}")
+    if not (folder / SUMMARY).is_file():
+        raise InputError(
+            f"{folder} has no {SUMMARY}, so its run has not finished; score again, which reuses the verdicts"
+        )
+    results = read_results(folder / RESULTS)
+    try:
+        instances = _Summary.model_validate(json.loads((folder / SUMMARY).read_bytes())).instances
+    except ValueError as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{folder / SUMMARY}: not a simbench summary: {cause}") from None
+    if not results:
+        raise InputError(f"{folder / RESULTS} has no results")
+    if strays := {row.instance_id for row in results} - {each.instance_id for each in instances}:
+        raise InputError(f"{folder}: {RESULTS} has {min(strays)!r}, but {SUMMARY} is of a run without it")
+    return [
+        replace(entry, run=str(folder), folders=dict.fromkeys(map(place_of, entry.rows), folder))
+        for entry in entries_of(results, instances)
+    ]
+
+
+def _joined(parts: Sequence[Entry]) -> Sequence[Entry]:
+    """Parts of one run become one entry. Runs that score the same sample stay apart, named by folder."""
+    folders = {place: folder for part in parts for place, folder in part.folders.items()}
+    if len(folders) < sum(len(part.folders) for part in parts):
+        return parts
+    # An instance counts as simulated if it is in any part, so those descriptions come last.
+    selected = sorted((each for part in parts for each in part.instances.values()), key=lambda e: e.simulated)
+    joined = Entry(
+        *parts[0].key,
+        rows=tuple(row for part in parts for row in part.rows),
+        instances={each.instance_id: each for each in selected},
+        judged=any(part.judged for part in parts),
+        judged_simulated=any(part.judged_simulated for part in parts),
+        folders=folders,
+    )
+    return [joined]

@@ -1,0 +1,73 @@
+"""A suite's line and token statistics."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean, median, stdev
+from typing import TypeAlias
+
+from simbench.evaluate import fixed_design
+from simbench.patch import unified_diff
+from simbench.report.markdown import markdown_grid
+from simbench.report.statistics import skewness
+from simbench.report.tokens import count_tokens, has_tokenizer
+from simbench.suite import Instance
+from simbench.suite.shown import shown_files
+
+Statistics: TypeAlias = dict[str, dict[str, dict[str, float | None]]]  # by unit, by text, by statistic
+
+_FORMATS = {
+    **{"n": ",", "mean": ",.1f", "sd": ",.1f", "min": ","},
+    **{"median": ",.1f", "max": ",", "skewness": ".2f"},
+}
+
+
+def size_statistics(instances: Iterable[Instance]) -> Statistics:
+    units: dict[str, Callable[[str], int]] = {"lines": _count_lines}
+    if has_tokenizer():
+        units["tokens"] = count_tokens
+    sizes: dict[str, dict[str, list[int]]] = {unit: {} for unit in units}
+    for instance in instances:
+        for kind, texts in _texts(instance).items():
+            for unit, count in units.items():
+                sizes[unit].setdefault(kind, []).append(sum(map(count, texts)))
+    return {unit: {kind: _described(each) for kind, each in kinds.items()} for unit, kinds in sizes.items()}
+
+
+def statistics_table(statistics: Statistics) -> str:
+    rows = [
+        [
+            unit,
+            kind,
+            *("n/a" if value is None else format(value, _FORMATS[name]) for name, value in row.items()),
+        ]
+        for unit, kinds in statistics.items()
+        for kind, row in kinds.items()
+    ]
+    return markdown_grid(["unit", "text", *_FORMATS], rows)
+
+
+def _texts(instance: Instance) -> Mapping[str, Sequence[str]]:
+    editable = instance.design.editable
+    texts = {
+        "design as shown": list(shown_files(instance).values()),
+        "whole design": list(editable.values()),
+        "bug report": [instance.issue.strip()],
+    }
+    if instance.has_reference:
+        texts["reference fix"] = [unified_diff(editable, fixed_design(instance).editable)]
+    return texts
+
+
+def _count_lines(text: str) -> int:
+    return text.removesuffix("\n").count("\n") + 1 if text else 0
+
+
+def _described(values: Sequence[int]) -> dict[str, float | None]:
+    return {
+        "n": len(values),
+        "mean": fmean(values),
+        "sd": stdev(values) if len(values) > 1 else None,
+        "min": min(values),
+        "median": median(values),
+        "max": max(values),
+        "skewness": skewness(values),
+    }

@@ -1,0 +1,71 @@
+"""The report as CSV: one row for each figure, and one for each prediction."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+from simbench.report.entries import Entry
+from simbench.report.statistics import Rate
+from simbench.report.table import Cell, Figure, Section
+from simbench.report.terminal import printable
+
+_ENTRY = ("model", "method", "task", "closed_book", "run")
+_LABELS = ("rate", "cutoff", "base", "judge")
+_RESULT = (
+    *("instance_id", "sample", "control", "verdict", "resolved", "stage", "detail", "cut_off"),
+    *("simulator", "seconds"),
+)
+
+
+def figures_csv(sections: Iterable[Section]) -> str:
+    headings = ("section", "table", *_ENTRY, *_LABELS, "column", "value", "low", "high", "n", "note")
+    return _csv(headings, (row for section in sections for row in _figure_rows(section)))
+
+
+def predictions_csv(entries: Iterable[Entry]) -> str:
+    headings = (*_ENTRY, *_RESULT, "project", "example", "judge_matched", "judge_reason")
+    return _csv(headings, (row for entry in entries for row in _prediction_rows(entry)))
+
+
+def _figure_rows(section: Section) -> Iterator[Sequence[object]]:
+    for table in section.tables:
+        for row in table.rows:
+            labels = dict(zip(table.labels, row.labels, strict=True))
+            names = (section.name, table.name, *_names(row.entry), *map(labels.get, _LABELS))
+            for column, cell in zip(table.columns, row.cells, strict=True):
+                yield (*names, column, *_numbers(cell))
+
+
+def _prediction_rows(entry: Entry) -> Iterator[Sequence[object]]:
+    for row in entry.rows:
+        instance, judge = entry.instances[row.instance_id], row.judge
+        matched = judge and ("unscored" if judge.matched is None else judge.matched)
+        facts = (getattr(row, name) for name in _RESULT)
+        yield (*_names(entry), *facts, instance.project, instance.example, matched, judge and judge.reason)
+
+
+def _names(entry: Entry | None) -> list[object]:
+    return [getattr(entry, name, None) for name in _ENTRY]
+
+
+def _numbers(cell: Cell) -> Sequence[object]:
+    if isinstance(cell, Rate):
+        return cell.value, cell.low, cell.high, cell.n, None
+    if isinstance(cell, Figure):
+        return cell.value, None, None, cell.n, None
+    return (None, None, None, None, cell) if isinstance(cell, str) else (cell, None, None, None, None)
+
+
+def _csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    # All text is quoted, as a spreadsheet may also split at a semicolon.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(headings)
+    writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet takes a cell that starts with one of these for a formula, even in quotes."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
