@@ -25,8 +25,9 @@ class ClusterExecutor:
         except ImportError:
             raise InputError("--simbench-cluster needs Dask: pip install 'simbench[cluster]'") from None
         self._settings = settings
+        connect: Any = distributed.Client  # which has no annotations
         try:
-            self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise SimbenchError(f"no Dask scheduler answers at {address}: {error}") from None
         self._address = address

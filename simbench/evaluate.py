@@ -157,7 +157,7 @@ class Evaluator:
         if self.settings.waves and outcome.verdict in (Verdict.UNRESOLVED, Verdict.REGRESSED):
             waveform = self.run(instance, design, simulator, seed, waves=True).waveform
         shared = {name: value for name, value in vars(outcome).items() if name in vars(result)}
-        return replace(result, **shared | {"simulator": simulator, "seed": seed, "waveform": waveform})
+        return replace(replace(result, **shared), simulator=simulator, seed=seed, waveform=waveform)
 
     def _require_patch_at_fault(self, instance: Instance, simulator: Simulator, outcome: Outcome) -> None:
         """A failed build or a passed limit is the patch's fault only if a sound design gets further."""
@@ -166,7 +166,8 @@ class Evaluator:
             if (other := self.run(instance, sound, simulator)).stage is not Stage.SIMULATE:
                 raise SimbenchError(f"{instance.id} does not build even without this patch: {other.detail}")
         elif outcome.verdict in _PAST_A_LIMIT and instance.has_reference:
-            if (other := self.run(instance, fixed_design(instance), simulator)).verdict in _PAST_A_LIMIT:
+            other = self.run(instance, fixed_design(instance), simulator)
+            if other.verdict in _PAST_A_LIMIT:
                 raise SimbenchError(f"even the reference fix of {instance.id} fails: {other.detail}")
 
     def run(

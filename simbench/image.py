@@ -32,25 +32,28 @@ def build_image(base: str, packages: Iterable[str], say: Callable[[str], None]) 
     import docker
 
     pins = _pins(packages)
-    with contextlib.closing(engine(timeout=3600)) as client, tempfile.TemporaryDirectory() as scratch:
-        with tempfile.TemporaryFile() as context:
-            _write_context(context, Path(scratch), pins, say)
-            context.seek(0)
-            say(f"building {image_name()} from {base}")
-            try:
-                client.images.build(
-                    fileobj=context,
-                    custom_context=True,
-                    tag=image_name(),
-                    buildargs={"BASE": base},
-                    labels={DIGEST_LABEL: image_digest()},
-                    network_mode="none",
-                    forcerm=True,
-                    rm=True,
-                )
-            except (docker.errors.DockerException, OSError) as error:
-                hint = "--base takes any local image with glibc 2.28 or newer and /bin/sh"
-                raise SimbenchError(f"cannot build the image from {base} ({hint}): {error}") from None
+    with (
+        contextlib.closing(engine(timeout=3600)) as client,
+        tempfile.TemporaryDirectory() as scratch,
+        tempfile.TemporaryFile() as context,
+    ):
+        _write_context(context, Path(scratch), pins, say)
+        context.seek(0)
+        say(f"building {image_name()} from {base}")
+        try:
+            client.images.build(
+                fileobj=context,
+                custom_context=True,
+                tag=image_name(),
+                buildargs={"BASE": base},
+                labels={DIGEST_LABEL: image_digest()},
+                network_mode="none",
+                forcerm=True,
+                rm=True,
+            )
+        except (docker.errors.DockerException, OSError) as error:
+            hint = "--base takes any local image with glibc 2.28 or newer and /bin/sh"
+            raise SimbenchError(f"cannot build the image from {base} ({hint}): {error}") from None
     return image_name()
 
 

@@ -229,13 +229,11 @@ class Result:
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         known = {each.name: row[each.name] for each in fields(cls) if each.name in row}
-        return cls(
-            **known
-            | {
-                "verdict": Verdict(row["verdict"]),
-                "stage": Stage(row["stage"]),
-                "repairs": tuple(row.get("repairs", ())),
-                "ignored_files": tuple(row.get("ignored_files", ())),
-                "judge": Judgement(**row["judge"]) if row.get("judge") else None,
-            }
-        )
+        known |= {
+            "verdict": Verdict(row["verdict"]),
+            "stage": Stage(row["stage"]),
+            "repairs": tuple(row.get("repairs", ())),
+            "ignored_files": tuple(row.get("ignored_files", ())),
+            "judge": Judgement(**row["judge"]) if row.get("judge") else None,
+        }
+        return cls(**known)

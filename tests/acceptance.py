@@ -104,7 +104,7 @@ TABLE = {
         patch((FULL, f"\n`ifdef SYNTHESIS\n{FULL}\n`else\ncount == 4\n`endif\n"), fixed=False), "forbidden"
     ),
     "never-ends": Case(
-        patch(add="int n; always @(posedge clk) while (n != -1) begin n = $random | 1; n = n & 7; end"),
+        patch(add="int n; always @(posedge clk) begin while (n != -1) n = (n + pop) & 7; $display(n); end"),
         "timeout",
         "CPU time limit of 3 s",
     ),

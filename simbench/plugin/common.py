@@ -16,7 +16,7 @@ from simbench.plugin.options import read_options
 from simbench.suite import Instance
 
 
-class Failure(Exception):  # noqa: N818
+class Failure(Exception):
     """Its text is the whole report."""
 
 
@@ -32,7 +32,8 @@ class SimbenchItem(pytest.Item):
     """Works in `setup`, so that a fault there is a pytest error, and passes or fails in `runtest`."""
 
     def __init__(self, *, run: "Run", **arguments: Any) -> None:
-        super().__init__(**arguments)
+        # Given as text, the id is parsed as --lf parses the one that it stored.
+        super().__init__(nodeid=f"{arguments['parent'].nodeid}::{arguments['name']}", **arguments)
         self.run = run
         self.ahead: Future[Any] | None = None
 

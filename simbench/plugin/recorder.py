@@ -71,7 +71,7 @@ class Recorder:
             }
             names = {each.instance_id for each in self._selected.values()}
             for item, name in items.items():
-                if matches(lambda word, item=item, **_: word.lower() in item):  # type: ignore[misc]
+                if matches(lambda word, item=item, **_: word.lower() in item):  # type: ignore[arg-type]
                     names.add(name)
         return [
             instance.describe() | {"simulated": self._run.evaluator.simulator_for(instance) is not None}

@@ -9,6 +9,7 @@ from pathlib import Path
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _SET_PDEATHSIG, _SET_DUMPABLE, _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 1, 4, 36, 38
+_CAPABILITY_VERSION = 0x20080522
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _REMOVE_AND_MAKE, _REFER, _TRUNCATE = 1 << 1, 0x1FF0, 1 << 13, 1 << 14
 _BIND_AND_CONNECT_TCP = _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
@@ -36,6 +37,8 @@ def landlock_version() -> int:
 def confine_to(folder: Path) -> None:
     """Deny writes outside `folder`, TCP, and signals to other processes, as far as the kernel can."""
     _prctl(_SET_NO_NEW_PRIVS, 1)
+    # With its capabilities, root could read the environment of any process in spite of Landlock.
+    _libc.capset(struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
     version = landlock_version()
     if not version:
         return

@@ -150,10 +150,10 @@ def _watch(
     exited = False
     while True:
         wait = 0 if exited else _POLL_SECONDS if streams else 0.0005
-        ready: list[int | socket.socket] = select.select([0, *streams], [], [], wait)[0]
+        ready = select.select([0, *(stream.fileno() for stream in streams)], [], [], wait)[0]
         if 0 in ready:  # whoever sent the job sends nothing more until it is answered, so they are gone
             raise SystemExit
-        for stream in [each for each in streams if each in ready]:
+        for stream in [each for each in streams if each.fileno() in ready]:
             try:
                 chunk = stream.recv(_MB)
             except ConnectionResetError:  # the child left its prompt unread

@@ -17,6 +17,7 @@ from simbench.model import Job
 from simbench.toolchain import Toolchain
 
 TIMESCALE = "1ns/1ps"
+SIMULATOR_HOME = "../simulator"  # from the design's folder and from the build's
 
 # cocotb-test searches for it again for every run.
 find_libpython.find_libpython = functools.cache(find_libpython.find_libpython)
@@ -60,6 +61,8 @@ class Backend(ABC):
         self.toolchain = toolchain
         self.runtime = Path(runtime)
         self.folders = folders
+        # iverilog and make hand this path to a shell unquoted, and the real one may have a space.
+        (folders.root / "simulator").symlink_to(toolchain.home)
         self.launcher = self._launcher()
         self.launcher.set_env()
         # cocotb-test points PYTHONHOME at the build-time prefix, which is wrong for a relocated Python.
@@ -86,7 +89,7 @@ class Backend(ABC):
 
     def _configured(self, kind: type[LauncherT], **options: Any) -> LauncherT:
         design = self.job.design
-        launcher = kind(
+        launcher: LauncherT = kind(
             toplevel=design.top,
             module=Path(self.job.testbench.path).stem,
             verilog_sources=list(design.sources),

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import cocotb_test.simulator
 
-from simbench.sim.backend import Backend
+from simbench.sim.backend import SIMULATOR_HOME, Backend
 
 _DUMPER = "simbench_waves"
 
 
 class Icarus(Backend):
     def _launcher(self) -> cocotb_test.simulator.Icarus:
-        flags = ["-B", self.toolchain.home, "-grelative-include", "-gsupported-assertions"]
+        flags = ["-B", SIMULATOR_HOME, "-grelative-include", "-gsupported-assertions"]
         # -N makes $stop end the run with an error; without it vvp carries on.
         return self._configured(cocotb_test.simulator.Icarus, compile_args=flags, sim_args=["-N"])
 

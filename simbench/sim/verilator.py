@@ -10,7 +10,7 @@ import cocotb_test.simulator
 
 from simbench.model import Job
 from simbench.sim import runtime
-from simbench.sim.backend import TIMESCALE, Backend, Folders
+from simbench.sim.backend import SIMULATOR_HOME, TIMESCALE, Backend, Folders
 from simbench.sim.preprocess import VERILATOR_LANGUAGE_FLAGS, verilator_program
 from simbench.toolchain import Toolchain
 
@@ -28,7 +28,7 @@ class PlainVerilator(Backend):
 
     def __init__(self, job: Job, toolchain: Toolchain, runtime: str, folders: Folders) -> None:
         super().__init__(job, toolchain, runtime, folders)
-        self.env |= {"VERILATOR_ROOT": toolchain.home, "COCOTB_TRUST_INERTIAL_WRITES": "1"}
+        self.env |= {"VERILATOR_ROOT": SIMULATOR_HOME, "COCOTB_TRUST_INERTIAL_WRITES": "1"}
 
     def _launcher(self) -> cocotb_test.simulator.Verilator:
         random_start = ["+verilator+rand+reset+2", f"+verilator+seed+{self.job.seed}"]

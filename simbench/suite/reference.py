@@ -15,8 +15,8 @@ def hunks(path: str, buggy: str, fixed: str) -> list[Edit]:
     """The differences with no context. A hunk's name is its `start`."""
     before, after = _lines(buggy), _lines(fixed)
     # A release that only changes line endings has changed nothing.
-    bare = [[line.rstrip("\r\n") for line in lines] for lines in (before, after)]
-    matcher = difflib.SequenceMatcher(None, *bare, autojunk=False)
+    old, new = ([line.rstrip("\r\n") for line in lines] for lines in (before, after))
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
     return [
         Edit(path, start + 1, end, "".join(after[new_start:new_end]))
         for kind, start, end, new_start, new_end in matcher.get_opcodes()

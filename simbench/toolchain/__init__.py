@@ -37,9 +37,7 @@ def pinned_at(simulator: Simulator, prefix: Path) -> Toolchain:
     if simulator == "icarus":
         return Toolchain(simulator, name, str(programs), str(prefix / "lib/ivl"))
     home = prefix / "share/verilator"
-    return Toolchain(
-        simulator, name, str(programs), str(home), str(programs / _CONDA_CXX)
-    )
+    return Toolchain(simulator, name, str(programs), str(home), str(programs / _CONDA_CXX))
 
 
 def find_toolchain(simulator: Simulator, source: Source) -> Toolchain:

@@ -30,12 +30,13 @@ def installed_prefix(simulator: str) -> Path:
 def require_supported_platform(simulator: str) -> None:
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise SimbenchError(
-            f"the pinned {simulator} is for x86-64 Linux; install it yourself and pass --simbench-toolchain path"
+            f"the pinned {simulator} is for x86-64 Linux; install your own and pass --simbench-toolchain path"
         )
 
 
 def _install(simulator: str, prefix: Path) -> None:
     import rattler
+    from rattler.exceptions import InstallerError
 
     require_supported_platform(simulator)
     channel = rattler.Channel("conda-forge").base_url.rstrip("/")
@@ -52,6 +53,9 @@ def _install(simulator: str, prefix: Path) -> None:
     with tempfile.TemporaryDirectory(dir=prefix) as packages:
         try:
             asyncio.run(rattler.install(records, prefix, cache_dir=Path(packages), show_progress=True))
-        except rattler.exceptions.InstallerError as error:
+        except InstallerError as error:
             cause = " ".join(str(error).split())
             raise SimbenchError(f"cannot install {simulator} from conda-forge: {cause}") from None
+    # GCC's specs name the prefix, and are split at spaces.
+    for specs in prefix.glob("lib/gcc/*/*/specs"):
+        specs.write_text(specs.read_text().replace(str(prefix), str(prefix).replace(" ", "\\ ")))

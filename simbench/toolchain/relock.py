@@ -1,4 +1,4 @@
-"""For maintainers: `python -m simbench.toolchain.relock` solves the toolchain again and rewrites the locks."""
+"""For maintainers: `python -m simbench.toolchain.relock` solves the toolchain and rewrites the locks."""
 
 import asyncio
 

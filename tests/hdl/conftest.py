@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import expand
 
 from simbench.hdl.checks import check_expanded, check_source, survey
 from simbench.model import Design
+from support import expand
 
 # A test writes its code in place of a marker. HERE is line 10 of rtl/counter.sv.
 COUNTER = """\

@@ -1,4 +1,4 @@
-"""Ways in which cocotb reports a pass that is none. The policy scan is off, so these test what lies behind it."""
+"""Ways in which cocotb reports a pass that is none. The policy scan is off for these."""
 
 import pytest
 

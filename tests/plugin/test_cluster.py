@@ -24,9 +24,14 @@ def free_address():
 
 @pytest.fixture
 def cluster(tmp_path, no_stored_verdicts):
-    address, common = free_address(), ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    address, common = (
+        free_address(),
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
     quiet = {"cwd": tmp_path, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    processes = [subprocess.Popen([DASK, "scheduler", "--port", address.rpartition(":")[2], *common], **quiet)]
+    processes = [
+        subprocess.Popen([DASK, "scheduler", "--port", address.rpartition(":")[2], *common], **quiet)
+    ]
     for name in ("one", "two"):
         cache = tmp_path / name
         cache.mkdir()

@@ -61,7 +61,13 @@ def test_the_same_command_carries_on(examples, no_stored_verdicts, sandbox, how)
     run_pytest(examples, *command)
     resumed = read_jsonl(results)
     assert [row["cached"] for row in resumed] == [True, True, False, False, False]
-    assert [row["verdict"] for row in resumed] == ["unresolved", "resolved", "timeout", "unresolved", "resolved"]
+    assert [row["verdict"] for row in resumed] == [
+        "unresolved",
+        "resolved",
+        "timeout",
+        "unresolved",
+        "resolved",
+    ]
     assert (examples / "simbench-out/earlier/001/results.jsonl").exists()
     if how == signal.SIGKILL:
         run_pytest(examples, *command, "--simbench-fresh")

@@ -24,9 +24,16 @@ def test_a_run_reads_well_and_leaves_its_results(examples):
     assert [row["verdict"] for row in rows] == VERDICTS
     assert [row["sample"] for row in rows] == [0, 1, 0, 0, 2]
     assert [bool(row["repairs"]) for row in rows] == [False, False, False, False, True]
-    promised = "format instance_id model method task sample verdict resolved detail tests repairs judge simulator"
+    promised = (
+        "format instance_id model method task sample verdict resolved detail tests repairs judge simulator"
+    )
     assert set(f"{promised} sandbox toolchain seed seconds cached".split()) <= set(rows[0])
-    for text in ("simbench: sandbox local", "unresolved: holds_four_bytes failed", "examples/fifo.py:", "stage: check"):
+    for text in (
+        "simbench: sandbox local",
+        "unresolved: holds_four_bytes failed",
+        "examples/fifo.py:",
+        "stage: check",
+    ):
         assert text in done.stdout
     assert "2 of 4 resolved, 1 needed a repair" in done.stdout
     assert "simbench/plugin" not in done.stdout and "\x1b" not in done.stdout
@@ -114,7 +121,11 @@ def test_references_resolve(examples, patches):
         (("preds.jsonl", "example-uart-rx", "example-uart"), (), "did you mean 'example-uart-rx'"),
         (("preds.jsonl", "null}", "null"), (), "preds.jsonl:4"),
         ((f"designs/{FIFO}/instance.toml", "pass_to_pass", "pass_to_pas"), (), "did you mean 'pass_to_pass'"),
-        ((f"designs/{FIFO}/instance.toml", "rtl/fifo.sv", "rtl/fif.sv"), (), "instance.toml: sources: there is no"),
+        (
+            (f"designs/{FIFO}/instance.toml", "rtl/fifo.sv", "rtl/fif.sv"),
+            (),
+            "instance.toml: sources: there is no",
+        ),
         ((f"designs/{FIFO}/instance.toml", '"icarus"', '"vcs"'), (), "instance.toml: simulators.0"),
         (None, ("--simbench-sim", "vcs"), "not one of icarus, verilator"),
         (None, ("--simbench-suite", "designs"), "is not a suite"),
@@ -133,7 +144,9 @@ def test_bad_input_stops_the_run_before_anything_is_written(examples, spoil, arg
 
 
 def test_the_plugin_leaves_other_projects_alone(tmp_path):
-    (tmp_path / "test_it.py").write_text("import sys\ndef test_it(): assert 'simbench.model' not in sys.modules\n")
+    (tmp_path / "test_it.py").write_text(
+        "import sys\ndef test_it(): assert 'simbench.model' not in sys.modules\n"
+    )
     done = run_pytest(tmp_path)
     assert done.returncode == 0, done.stdout
     assert "simbench:" not in done.stdout and not (tmp_path / "simbench-out").exists()
@@ -143,7 +156,18 @@ def test_the_plugin_leaves_other_projects_alone(tmp_path):
     ("name", "verdicts"),
     [
         ("example", {"resolved"}),
-        ("wrong", {"unresolved", "regressed", "no_patch", "apply_failed", "syntax_error", "compile_error", "forbidden"}),
+        (
+            "wrong",
+            {
+                "unresolved",
+                "regressed",
+                "no_patch",
+                "apply_failed",
+                "syntax_error",
+                "compile_error",
+                "forbidden",
+            },
+        ),
     ],
 )
 def test_the_bundled_predictions(tmp_path, name, verdicts):

@@ -17,7 +17,12 @@ def test_a_testbench_path_selects_the_instances_that_use_it(examples):
     both = {FIFO, "example-uart-rx"}
     assert collected(examples, "testbenches/examples/fifo.py") == {FIFO}
     assert collected(examples, "testbenches/common/signals.py") == both
-    assert collected(examples, "testbenches") == collected(examples, "designs") == collected(examples, ".") == both
+    assert (
+        collected(examples, "testbenches")
+        == collected(examples, "designs")
+        == collected(examples, ".")
+        == both
+    )
     (examples / "testbenches/unused.py").touch()
     assert "no instance uses" in run_pytest(examples, "testbenches/unused.py").stderr
 
@@ -31,7 +36,12 @@ def test_an_open_bug_is_valid_without_a_reference(examples):
 @pytest.mark.parametrize(
     ("file", "old", "new", "how"),
     [
-        ("testbenches/examples/fifo.py", "    sent = ", "    return\n    sent = ", "the bug passes holds_four_bytes"),
+        (
+            "testbenches/examples/fifo.py",
+            "    sent = ",
+            "    return\n    sent = ",
+            "the bug passes holds_four_bytes",
+        ),
         (f"designs/{FIFO}/fix.diff", "`FIFO_DEPTH)", "2)", "the reference fails"),
         (f"designs/{FIFO}/rtl/fifo.sv", "endmodule", "absent u();\nendmodule", "it does not build"),
         (
@@ -50,8 +60,14 @@ def test_an_invalid_instance_says_how(examples, file, old, new, how):
 
 
 def test_validation_mutate_and_the_baseline_each_catch_a_weakened_testbench(examples):
-    says_full_early = [{"file": "rtl/fifo.sv", "start": 18, "end": 18, "text": "wire do_push = push && count < 4;"}]
-    rows = [prediction(FIX), prediction(TABLE["no-real-change"].reply), {"instance_id": FIFO, "edits": says_full_early}]
+    says_full_early = [
+        {"file": "rtl/fifo.sv", "start": 18, "end": 18, "text": "wire do_push = push && count < 4;"}
+    ]
+    rows = [
+        prediction(FIX),
+        prediction(TABLE["no-real-change"].reply),
+        {"instance_id": FIFO, "edits": says_full_early},
+    ]
     score(examples, rows, "--simbench-out", "before")
     baseline = ("--simbench-baseline", "before/results.jsonl")
     done, _ = score(examples, rows, *baseline)
@@ -61,10 +77,14 @@ def test_validation_mutate_and_the_baseline_each_catch_a_weakened_testbench(exam
 
     fifo = examples / "testbenches/examples/fifo.py"
     replace_in(fifo, 'expect(dut.full, 0, f"with {stored} bytes stored")', "pass")
-    replace_in(fifo, "len(queue) >= DEPTH - 1 if full else len(queue) < DEPTH", "True")
+    replace_in(fifo, "await random_traffic(dut, push_rate=0.4)", "pass")
+    replace_in(fifo, "await random_traffic(dut, push_rate=0.9)", "pass")
     replace_in(uart, 'pulses == ["error", "error", 0x3C]', "pulses != [0x00, 0xA5, 0x3C]")
 
-    assert "the incomplete fix passes" in run_pytest(examples, "testbenches/examples", *ICARUS, "--simbench-seeds", "0").stdout
+    assert (
+        "the incomplete fix passes"
+        in run_pytest(examples, "testbenches/examples", *ICARUS, "--simbench-seeds", "0").stdout
+    )
     assert run_simbench(examples, "mutate", "example-uart-rx", "--fix-only").returncode == 1
     # The earlier run's folder holds the replies, so --patches can be left out.
     for done in (score(examples, rows, *baseline)[0], run_pytest(examples, *baseline)):

@@ -97,7 +97,8 @@ for pid in ({os.getpid()}, os.getppid()):
 def test_nothing_is_left_for_the_next_step(box, kind):
     needs_landlock(kind, 1)
     places = "['.', '..', '/tmp', '/dev/shm', '/dev', sys.prefix, os.path.dirname(simbench.__file__)]"
-    each = f"import contextlib, os, simbench, sys, time\nfor place in {places}:\n    left = place + '/simbench-left'\n"
+    each = f"import contextlib, os, simbench, sys, time\nfor place in {places}:\n"
+    each += "    left = place + '/simbench-left'\n"
     leave = f"{each}    with contextlib.suppress(OSError): open(left, 'w').close()\n"
     leave += "os.mkdir('locked'); open('locked/file', 'w').close(); os.chmod('locked', 0)\n"
     leave += "if (pid := os.fork()): print(pid)\nelse: os.setsid(); time.sleep(60)"
@@ -123,7 +124,7 @@ def test_the_users_files_are_hidden(box, kind, tmp_path):
 def test_no_privileges(box, kind):
     status = run(box, "import os; print(open('/proc/self/status').read(), os.getuid())")["output"]
     assert "NoNewPrivs:\t1" in status
-    assert kind == "bare" or "CapEff:\t0000000000000000" in status
+    assert "CapEff:\t0000000000000000" in status
     assert kind != "docker" or status.endswith(" 65534\n")
 
 

@@ -22,7 +22,14 @@ def test_the_suite_is_broad():
 def test_each_instance_has_its_facts_and_evidence_and_no_rtl():
     for instance in REAL:
         manifest = instance.manifest
-        assert manifest.fixed_on and manifest.bug_kind and manifest.upstream.licence and manifest.pass_to_pass, instance
-        assert Counter(fix.kind for fix in instance.evidence.fix) >= Counter(["incomplete", "breaking", "alternative"])
+        assert (
+            manifest.fixed_on and manifest.bug_kind and manifest.upstream.licence and manifest.pass_to_pass
+        ), instance
+        assert Counter(fix.kind for fix in instance.evidence.fix) >= Counter(
+            ["incomplete", "breaking", "alternative"]
+        )
         assert {fix.author for fix in instance.evidence.fix} == {"model-written"}
-        assert instance.origin == "wheel" and {each.suffix for each in instance.folder.iterdir()} == {".toml", ".md"}
+        assert instance.origin == "wheel" and {each.suffix for each in instance.folder.iterdir()} == {
+            ".toml",
+            ".md",
+        }

@@ -31,5 +31,7 @@ def test_an_installed_simbench_brings_its_suite(tmp_path, source):
     (site,) = venv.glob("lib/*/site-packages")
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib") + os.linesep)
     assert succeed(python, "-c", "import simbench; print(simbench.load_suite().root)").startswith(str(venv))
-    succeed(python, "-m", "pytest", "--patches", "reference", "-k", "example-fifo or serv-x0", "--simbench-fresh")
+    succeed(
+        python, "-m", "pytest", "--patches", "reference", "-k", "example-fifo or serv-x0", "--simbench-fresh"
+    )
     assert [row["resolved"] for row in read_jsonl(tmp_path / "simbench-out/results.jsonl")] == [True, True]

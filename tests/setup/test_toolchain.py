@@ -51,7 +51,9 @@ def test_a_simulator_that_is_too_old(examples, tmp_path):
     old.write_text("#!/bin/sh\necho 'Verilator 5.006 2023-01-22'\n")
     old.chmod(0o755)
     env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    _, (row,) = score(examples, [prediction(FIX)], "--simbench-toolchain", "path", "--simbench-sim", "verilator", env=env)
+    _, (row,) = score(
+        examples, [prediction(FIX)], "--simbench-toolchain", "path", "--simbench-sim", "verilator", env=env
+    )
     assert row["verdict"] == "error" and "is version 5.006, and simbench needs 5.038" in row["detail"]
     assert "is version 5.006" in run_simbench(examples, "doctor", env=env).stdout
 
@@ -74,7 +76,9 @@ def test_doctor_downloads_nothing(tmp_path):
 
 
 def test_list_and_show_work_from_any_folder(tmp_path):
-    listed = {each["instance_id"]: each for each in json.loads(run_simbench(tmp_path, "list", "--json").stdout)}
+    listed = {
+        each["instance_id"]: each for each in json.loads(run_simbench(tmp_path, "list", "--json").stdout)
+    }
     assert listed.keys() == {each.name for each in (REPO / "designs").iterdir()}
     assert [listed["example-fifo"][key] for key in ("project", "origin", "simulators")] == [
         "examples",
@@ -83,4 +87,7 @@ def test_list_and_show_work_from_any_folder(tmp_path):
     ]
     assert "holds one byte too few" in run_simbench(tmp_path, "show", "example-fifo").stdout
     wrong = run_simbench(tmp_path, "show", "example-fifi")
-    assert (wrong.returncode, wrong.stderr) == (2, "simbench: no instance 'example-fifi'; did you mean 'example-fifo'?\n")
+    assert (wrong.returncode, wrong.stderr) == (
+        2,
+        "simbench: no instance 'example-fifi'; did you mean 'example-fifo'?\n",
+    )

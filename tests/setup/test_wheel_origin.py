@@ -12,7 +12,9 @@ from simbench.evaluate import fixed_design
 
 FIXED = {
     "rtl/fifo.sv": FILES["rtl/fifo.sv"].replace("// A first", "// Unrelated: a first"),
-    "rtl/fifo_defs.svh": FILES["rtl/fifo_defs.svh"].replace(" - 1", "").replace("`endif", "`endif // unrelated"),
+    "rtl/fifo_defs.svh": FILES["rtl/fifo_defs.svh"]
+    .replace(" - 1", "")
+    .replace("`endif", "`endif // unrelated"),
 }
 
 
