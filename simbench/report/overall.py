@@ -22,6 +22,7 @@ def rates_table(entries: Sequence[Entry]) -> Table:
             rate_of(rates.lenient(entry).values()) or no_score,
             rate_of(rates.judge_only(entry).values()) or (no_score if judge_applies else "not judged"),
             sum(map(len, entry.attempts.values())),
+            rates.unpredicted(entry),
             rates.unscored(entry),
             sum(row.verdict is Verdict.ERROR for row in entry.rows),
         ]
@@ -29,10 +30,10 @@ def rates_table(entries: Sequence[Entry]) -> Table:
     note = (
         "Strict: resolved in simulation. Lenient: that, or matched by the judge where there was no "
         "simulation. Judge only: HWFixBench's own metric. In brackets are the 95% interval and the number of "
-        "instances. An instance with no prediction counts as failed. Samples that the judge left unscored "
+        "instances. An unpredicted instance counts as failed. Samples that the judge left unscored "
         "are left out of its rates. Errors are faults of the set-up, and count as failed."
     )
-    columns = ["strict", "lenient", "judge only", "predictions", "unscored", "errors"]
+    columns = ["strict", "lenient", "judge only", "predictions", "unpredicted", "unscored", "errors"]
     return Table("rates", "Rates", note, columns, rows)
 
 

@@ -43,6 +43,11 @@ def unscored(entry: Entry) -> int:
     return sum(outcome(row) is None for row in rows) if entry.judged else 0
 
 
+def unpredicted(entry: Entry) -> int:
+    """How many instances count as failed for want of a prediction."""
+    return len((strict(entry).keys() | lenient(entry).keys()) - entry.attempts.keys())
+
+
 def false_alarms(entry: Entry) -> Shares:
     controls = by_instance(row for row in entry.rows if row.control and row.verdict is not Verdict.ERROR)
     return {

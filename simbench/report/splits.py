@@ -19,7 +19,7 @@ def project_table(entries: Sequence[Entry]) -> Table:
     projects = sorted({each.project for entry in entries for each in entry.instances.values()})
     rows = [row for entry in entries for row in _split(entry, projects, lambda each: each.project)]
     note = "Each project's instances alone." if rows else "Nothing has a rate."
-    return Table("project", "By project", note, projects, rows, ["rate"])
+    return Table("project", "By project", note, projects, _by_rate(rows), ["rate"])
 
 
 def cutoff_table(entries: Sequence[Entry], stated: ModelsFile) -> Table:
@@ -28,7 +28,7 @@ def cutoff_table(entries: Sequence[Entry], stated: ModelsFile) -> Table:
         return Table("cutoff", title, "No model has a stated cutoff. Give them in a file, with --models.")
     rows = [row for entry in entries for row in _split_by_date(entry, stated, parts)]
     note = "Bugs fixed up to the model's stated cutoff, which it may have seen, and bugs fixed after it."
-    return Table("cutoff", title, note, parts, rows, ["rate", "cutoff"])
+    return Table("cutoff", title, note, parts, _by_rate(rows), ["rate", "cutoff"])
 
 
 def _split_by_date(entry: Entry, stated: ModelsFile, parts: Sequence[str]) -> list[Row]:
@@ -57,7 +57,7 @@ def length_table(entries: Sequence[Entry], lengths: Mapping[str, int] | None) ->
     parts = ["short", "long", *["unknown"] * any_unknown]
     rows = [row for entry in entries for row in _split(entry, parts, size)]
     note = f"A short design has at most {LONGEST_SHORT_DESIGN:,} LLaMA-3 tokens in the files that are shown."
-    return Table("length", title, note, parts, rows, ["rate"])
+    return Table("length", title, note, parts, _by_rate(rows), ["rate"])
 
 
 def gain_table(entries: Sequence[Entry], stated: ModelsFile) -> Table:
@@ -76,7 +76,15 @@ def gain_table(entries: Sequence[Entry], stated: ModelsFile) -> Table:
     if not rows:
         return Table("gain", title, "No entry has a base to compare with. Give bases with --models.")
     note = "The change as a share of the base's rate, over the instances that both rates have."
-    return Table("gain", title, note, ["base rate", "own rate", "relative gain"], rows, ["rate", "base"])
+    return Table(
+        "gain", title, note, ["base rate", "own rate", "relative gain"], _by_rate(rows), ["rate", "base"]
+    )
+
+
+def _by_rate(rows: Sequence[Row]) -> list[Row]:
+    """Like stands beside like, and rows with no rate come last."""
+    order = [*_MEASURES, ""]
+    return sorted(rows, key=lambda row: order.index(row.labels[0]))
 
 
 def _measures(entry: Entry) -> Iterator[tuple[str, rates.Shares]]:

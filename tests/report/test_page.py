@@ -70,6 +70,7 @@ def test_the_leaderboard_and_the_filters(runs, here, opened):
     assert [width["strict"], width["lenient"]] == pytest.approx(
         [width["chart"] / 4, width["chart"] / 2], abs=1
     )
+    expect(first).to_contain_text("2 unpredicted")
     expect(second).to_contain_text("not closed-book")
     expect(third).to_contain_text("1 unscored")
     expect(page.locator("#details h3")).to_have_text("regresseddemo")
@@ -128,3 +129,4 @@ def test_a_simulated_failure_shows_its_diff_check_and_ports(here, opened, simula
     expect(details.locator(".signal.in .name")).to_have_text(inputs)
     expect(details.locator(".signal.out .name")).to_have_text(outputs)
     expect(details.locator(".signal")).to_have_count(8)
+    expect(details.locator(".named .name")).to_have_text("full")

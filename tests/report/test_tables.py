@@ -23,6 +23,7 @@ def test_an_instance_counts_once_and_the_summary_agrees(runs, here, simbench, ce
         "lenient": "not judged",
         "judge only": "not judged",
         "predictions": 6,
+        "unpredicted": 1,
         "unscored": 0,
         "errors": 1,
     }

@@ -21,7 +21,7 @@ function drawDetails(row, entry, mark) {
       html("p", { class: "judge" }, html("b", {}, mark.judged), `: ${row.judge.reason}`),
     ],
     row.diff && [html("h4", {}, "Applied diff"), drawDiff(row.diff)],
-    row.waves && drawWaveSection(row.waves),
+    row.waves && drawWaveSection(row.waves, row.detail),
     row.reply && folded("Reply", row.reply, !row.diff),
     row.log && folded("Log", row.log, false),
   );
@@ -39,12 +39,12 @@ function drawDiff(diff) {
   return html("pre", { class: "diff" }, lines.map((line) => html("span", { class: kindOf(line) ?? "" }, line)));
 }
 
-function drawWaveSection(waves) {
+function drawWaveSection(waves, detail) {
   if (waves.problem) return html("p", { class: "muted" }, waves.problem);
   const what = waves.only_ports ? "ports" : "signals";
   const when = waves.failure === null ? "as the simulation ended" : "around the failure";
   const rest = waves.left_out ? `; ${waves.left_out} more are in the VCD file` : "";
-  return [html("h4", {}, `The top's ${what} ${when}, in hexadecimal${rest}`), drawWaves(waves)];
+  return [html("h4", {}, `The top's ${what} ${when}, in hexadecimal${rest}`), drawWaves(waves, detail)];
 }
 
 function folded(title, text, open) {

@@ -1,7 +1,15 @@
 
-const WAVE = { width: 620, top: 18, row: 21, high: 13, character: 6.7, longestName: 30 };
+const WAVE = { width: 620, top: 18, row: 21, high: 13, character: 6.7, longestName: 30, inView: 22 };
 
-function drawWaves(waves) {
+// Where they do not all fit, the signals that the failing check names, or that change, come first.
+function inOrder(signals, detail) {
+  const named = new Set(detail.match(/\w+/g));
+  const marked = signals.map((signal) => ({ ...signal, named: named.has(signal.name) }));
+  const isQuiet = (signal) => signals.length > WAVE.inView && !signal.named && signal.changes.length < 2;
+  return marked.sort((first, second) => isQuiet(first) - isQuiet(second));
+}
+
+function drawWaves(waves, detail) {
   const longest = Math.min(Math.max(...waves.signals.map((signal) => signal.name.length)), WAVE.longestName);
   const left = 40 + longest * WAVE.character;
   const right = WAVE.width - 4;
@@ -9,6 +17,7 @@ function drawWaves(waves) {
   // The margin gives the last values room to show.
   const span = (waves.end - waves.start || 1) * 1.04;
   const x = (time) => left + ((time - waves.start) / span) * (right - left);
+  const frame = { x, right, failure: waves.failure === null ? right : x(waves.failure) };
   const drawing = svg(
     "svg",
     { viewBox: `0 0 ${WAVE.width} ${bottom + 16}`, role: "img", "aria-label": "Waveform" },
@@ -17,8 +26,8 @@ function drawWaves(waves) {
       svg("text", { class: "note", x: x(time), y: bottom + 12, "text-anchor": "middle" }, `${time}`),
     ]),
     svg("text", { class: "note", x: 0, y: bottom + 12 }, "ns"),
-    waves.signals.map((signal, index) => drawSignal(signal, WAVE.top + index * WAVE.row + 3, x, right)),
-    waves.failure !== null && drawFailure(waves.failure, x(waves.failure), right, bottom),
+    inOrder(waves.signals, detail).map((signal, index) => drawSignal(signal, WAVE.top + index * WAVE.row + 3, frame)),
+    waves.failure !== null && drawFailure(waves.failure, frame.failure, right, bottom),
   );
   return html("div", { class: "waves scroll" }, drawing);
 }
@@ -42,17 +51,17 @@ function drawFailure(time, at, right, bottom) {
   ];
 }
 
-function drawSignal(signal, top, x, right) {
+function drawSignal(signal, top, { x, right, failure }) {
   const pieces = signal.changes.map(([time, value], index) => {
     const next = signal.changes[index + 1];
     const [from, to] = [x(time), next ? x(next[0]) : right];
     const isLevel = signal.width === 1 && (value === "0" || value === "1");
-    return isLevel ? drawLevel(value, from, to, top, index > 0) : drawValue(value, from, to, top);
+    return isLevel ? drawLevel(value, from, to, top, index > 0) : drawValue(value, from, to, top, failure);
   });
   const baseline = top + WAVE.high - 2;
   return svg(
     "g",
-    { class: `signal ${signal.direction}` },
+    { class: `signal ${signal.direction}${signal.named ? " named" : ""}` },
     svg("text", { class: "note", x: 0, y: baseline }, signal.direction),
     svg("text", { class: "name", x: 32, y: baseline }, fitted(signal.name, WAVE.longestName)),
     svg("title", {}, signal.name),
@@ -62,21 +71,25 @@ function drawSignal(signal, top, x, right) {
 
 function drawLevel(value, from, to, top, hasEdge) {
   const [level, other] = value === "1" ? [top, top + WAVE.high] : [top + WAVE.high, top];
-  return svg("path", { class: "trace", d: `M${from} ${hasEdge ? other : level}V${level}H${to}` });
+  return [
+    value === "1" && svg("rect", { class: "high", x: from, y: top, width: to - from, height: WAVE.high }),
+    svg("path", { class: "trace", d: `M${from} ${hasEdge ? other : level}V${level}H${to}` }),
+  ];
 }
 
-function drawValue(value, from, to, top) {
+function drawValue(value, from, to, top, failure) {
   const slant = Math.min(2, (to - from) / 2);
   const [middle, bottom] = [top + WAVE.high / 2, top + WAVE.high];
   const upper = `M${from} ${middle}L${from + slant} ${top}H${to - slant}`;
   const outline = `${upper}L${to} ${middle}L${to - slant} ${bottom}H${from + slant}Z`;
-  const label = fitted(value, Math.floor((to - from - 2) / WAVE.character));
+  const labelEnd = from + WAVE.character < failure ? Math.min(to, failure) : to;
+  const label = fitted(value, Math.floor((labelEnd - from - 2) / WAVE.character));
   return svg(
     "g",
     { "pointer-events": "all" },
     svg("title", {}, value),
     svg("path", { class: /[xz]/.test(value) ? "trace unknown" : "trace", d: outline }),
-    svg("text", { x: (from + to) / 2, y: bottom - 2.5, "text-anchor": "middle" }, label),
+    svg("text", { x: (from + labelEnd) / 2, y: bottom - 2.5, "text-anchor": "middle" }, label),
   );
 }
 
