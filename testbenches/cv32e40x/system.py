@@ -1,0 +1,122 @@
+"""A CV32E40X core on a memory. A program tells what it saw by storing words to one address."""
+
+import random
+from collections import deque
+
+from common import riscv as rv
+from common.memory import Memory
+from common.signals import drive, read, reset, settle, start_clock, tick
+
+TRAP, HALT, DEBUG_EXCEPTION, DATA, REPORT, FINISH, BOOT = 0x100, 0x200, 0x400, 0x600, 0x7F0, 0x7F4, 0x1000
+SCRATCH = 31  # the register that the trap handler uses
+ILLEGAL_INSTRUCTION = 2
+END = [rv.sw(0, 0, FINISH), rv.jal(0, 0)]
+
+
+def report(register):
+    return rv.sw(register, 0, REPORT)
+
+
+def report_csr(csr):
+    return [rv.csrr(SCRATCH, csr), report(SCRATCH)]
+
+
+def padded(compressed):
+    """A 16-bit instruction and a c.nop, so that every instruction fills a word."""
+    return 1 << 16 | compressed
+
+
+# Reports mcause and mepc, and resumes at the next word.
+TRAP_HANDLER = [
+    *report_csr(rv.Csr.MCAUSE),
+    *report_csr(rv.Csr.MEPC),
+    rv.addi(SCRATCH, SCRATCH, 4),
+    rv.csrw(rv.Csr.MEPC, SCRATCH),
+    rv.MRET,
+]
+
+
+class Program:
+    """Instructions from the boot address, and the reports that they must lead to."""
+
+    def __init__(self):
+        self.words = []
+        self.expected = []
+        self.memory = Memory()
+        self.memory.load(TRAP, TRAP_HANDLER)
+
+    @property
+    def here(self):
+        return BOOT + 4 * len(self.words)
+
+    def add(self, *words):
+        self.words += words
+
+    def expect(self, value, what):
+        self.expected.append((value & rv.MASK, what))
+
+    def check(self, register, value, what):
+        self.add(report(register))
+        self.expect(value, what)
+
+    def add_illegal(self, word, name):
+        self.expect(ILLEGAL_INSTRUCTION, f"mcause of {name}, which must trap")
+        self.expect(self.here, f"mepc of {name}")
+        self.add(word)
+
+
+class Bus:
+    """The memory's side of one OBI bus."""
+
+    def __init__(self, grant, valid, word, readiness):
+        self.grant, self.valid, self.word, self.readiness = grant, valid, word, readiness
+        self.responses = deque()
+        self.granting = grant.value = valid.value = word.value = 0
+
+    def begin_cycle(self):
+        self.granting = self.grant.value = random.random() < self.readiness
+        responding = self.valid.value = bool(self.responses) and random.random() < self.readiness
+        if responding:
+            self.word.value = self.responses.popleft()
+
+
+class System:
+    def __init__(self, dut):
+        self.dut = dut
+        start_clock(dut.clk)
+
+    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, bitmanip=False, halted=False):
+        """Run to the end, comparing each report. `halted` starts in debug mode."""
+        dut, memory, expected = self.dut, program.memory, deque(program.expected)
+        memory.load(BOOT, program.words + END)
+        fetch = Bus(dut.fetch_grant, dut.fetch_valid, dut.fetch_word, fetch_readiness)
+        data = Bus(dut.data_grant, dut.data_valid, dut.data_word, data_readiness)
+        drive(dut, boot_address=BOOT, trap_address=TRAP, halt_address=HALT, bitmanip=bitmanip)
+        drive(dut, debug_exception_address=DEBUG_EXCEPTION, halt_request=halted)
+        await reset(dut.clk, dut.rst_n, active=0)
+        limit = 300 + 20 * (len(program.words) + len(expected))
+        for _ in range(limit):
+            fetch.begin_cycle()
+            data.begin_cycle()
+            await settle()
+            if fetch.granting and read(dut.fetch_request):
+                address = read(dut.fetch_address)
+                fetch.responses.append(memory.read(address))
+                if address == HALT:
+                    dut.halt_request.value = 0
+            if data.granting and read(dut.data_request):
+                address = read(dut.data_address)
+                data.responses.append(memory.read(address))
+                if address == FINISH:
+                    assert not expected, f"the program ended without reporting {expected[0][1]}"
+                    return
+                if address == REPORT:
+                    seen = read(dut.data_written)
+                    assert expected, f"the program reported {seen:#x} after its last expected report"
+                    wanted, what = expected.popleft()
+                    assert seen == wanted, f"{what}: got {seen:#x}, expected {wanted:#x}"
+                elif read(dut.data_write):
+                    memory.write(address, read(dut.data_written), read(dut.data_enables))
+            await tick(dut.clk)
+        waiting_for = expected[0][1] if expected else "the program's end"
+        raise AssertionError(f"still waiting for {waiting_for} after {limit} cycles")
