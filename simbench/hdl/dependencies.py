@@ -146,14 +146,12 @@ class Index:
             return found
         # Simulators do not mind what only a generate branch that is switched off lacks.
         in_use = elaborated_modules(search.parsed)
-        pruned = _Search(self, top, always, avoided).run(modules=in_use)
-        if any(each.kind != "module" for each in pruned.missing):
+        missing = search.missing_among(in_use)
+        if any(each.kind != "module" for each in missing):
             return found  # without these, parameters have no values, and `in_use` means little
-        return (
-            replace(found, missing=pruned.missing)
-            if all(each.kind == "module" for each in found.missing)
-            else pruned
-        )
+        if all(each.kind == "module" for each in found.missing):
+            return replace(found, missing=missing)
+        return _Search(self, top, always, avoided).run(modules=in_use)
 
     def ports(self, top: str) -> list[Port]:
         return top_ports(self._alone(top))
@@ -193,6 +191,7 @@ class _Search:
     """Parse, add the files for what is unknown, and parse again: each file may reveal or hide more."""
 
     parsed: Parsed
+    _references: References
 
     def __init__(self, index: Index, top: str, always: Sequence[str], avoided: Collection[str] = ()) -> None:
         index.require_module(top)
@@ -208,7 +207,7 @@ class _Search:
         while True:
             sources = self._in_compile_order(self._tried)
             self.parsed = self._index.parse(self._top, sources, self._headers(sources))
-            found = References(self.parsed)
+            found = self._references = References(self.parsed)
             used, unknown = self._follow(found, modules)
             # Macros and includes first: without them, the rest may be misread.
             early = [each for each in unknown if each.kind in ("include", "macro")]
@@ -216,6 +215,10 @@ class _Search:
                 continue
             if sources == self._in_compile_order(self._tried):
                 return self._result(used, unknown, found)
+
+    def missing_among(self, modules: Collection[str]) -> tuple[Reference, ...]:
+        """After `run`: what is still missing if only the instantiations of `modules` count."""
+        return _by_name(self._follow(self._references, modules)[1])
 
     def _replace_packages(self, found: References) -> bool:
         """Give up a package for a namesake that has more of the members that the design uses."""
@@ -322,7 +325,7 @@ class _Search:
 
     def _macro_sources(self, source: str) -> list[str]:
         wanted = self._index.macros(source)[1]
-        return [path for path in self._tried if wanted & self._index.macros(path)[0]]
+        return [path for path in self._tried if wanted & self._index.macros(path)[0]] if wanted else []
 
     def _in_compile_order(self, sources: Collection[str]) -> list[str]:
         ordered: list[str] = []
@@ -362,5 +365,9 @@ class _Search:
             sources=tuple(sources),
             include_dirs=tuple(dict.fromkeys(folders)),
             headers=tuple(sorted(path for path, folder in headers.items() if folder in (*beside, *folders))),
-            missing=tuple(sorted(unknown, key=lambda each: (each.kind, each.name))),
+            missing=_by_name(unknown),
         )
+
+
+def _by_name(references: Iterable[Reference]) -> tuple[Reference, ...]:
+    return tuple(sorted(references, key=lambda each: (each.kind, each.name)))

@@ -109,7 +109,8 @@ def _reduce(folder: Path, expand_macros: bool, job: Job) -> Standalone:
         needs, parsed = _parse(before, top, list(old), {})
     problem = _problem(needs, parsed)
     # Code for simulation only often reaches up into a parent, or into a testbench.
-    if problem and any("SYNTHESIS" in text for text in parsed.design.files.values()):
+    guarded = {path for path, text in parsed.design.files.items() if "SYNTHESIS" in text}
+    if problem and guarded and all(each.needed_by in guarded for each in needs.missing):
         without = _parse(before, top, list(old), {"SYNTHESIS": "1"})
         if not _problem(*without):
             (needs, parsed), problem = without, None
