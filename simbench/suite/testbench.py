@@ -34,6 +34,8 @@ def load_testbench(root: Path, path: str) -> Testbench:
 
 
 def _imports(source: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
+    if b"\0" in source:
+        raise InputError(f"{file}: not UTF-8 text; save it as UTF-8")
     try:
         tree = ast.parse(source)
     except SyntaxError as error:

@@ -212,6 +212,15 @@ def test_a_mistake_is_named_and_nothing_is_written(project, change, options, cau
     assert snapshot(project) == before
 
 
+def test_a_testbench_as_windows_saves_it(project):
+    saved = Path("tb/TEST_ALU.PY")
+    saved.write_text(TESTBENCH, encoding="utf-16", newline="\r\n")
+    with pytest.raises(InputError, match=r"TEST_ALU\.PY: not UTF-8 text"):
+        new(testbench=saved)
+    saved.write_text(TESTBENCH, encoding="utf-8-sig", newline="\r\n")
+    assert new(testbench=saved).instance.manifest.fail_to_pass == ("carries",)
+
+
 def test_nothing_is_overwritten(project):
     new()
     replace_in(project / "testbenches/alu-tb/testbench.py", "raise", "pass  #")

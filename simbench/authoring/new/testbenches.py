@@ -38,7 +38,7 @@ class Sorted:
 
 def place(testbench: Path, testbenches: Path, instance_id: str) -> Placed:
     testbench = absolute(testbench)
-    if testbench.suffix != ".py" or not testbench.is_file():
+    if testbench.suffix.lower() != ".py" or not testbench.is_file():
         raise InputError(f"--testbench must name a Python file with cocotb tests, which {testbench} is not")
     if testbench.is_relative_to(testbenches):
         path = testbench.relative_to(testbenches).as_posix()
