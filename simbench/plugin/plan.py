@@ -8,6 +8,7 @@ from simbench.model import InputError, Prediction, Result, Verdict
 from simbench.report.folder import read_artifact, read_results
 from simbench.suite import Suite
 from simbench.suite.predictions import load_predictions
+from simbench.suite.text_files import read_user_text
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _from_file(path: Path, suite: Suite) -> list[Prediction]:
     if path.suffix.lower() in (".diff", ".patch") and path.is_file() and path.stem not in suite:
         owner = path.resolve().parent.name
         if owner in suite or len(suite) == 1:
-            reply = path.read_bytes().decode("utf-8-sig", "surrogateescape")
+            reply = read_user_text(path)
             return [Prediction(owner if owner in suite else next(iter(suite)), reply, model=path.stem)]
     return load_predictions(path, list(suite))
 

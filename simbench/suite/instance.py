@@ -12,6 +12,7 @@ from simbench.model import Design, Edit, InputError, Patch, Testbench
 from simbench.suite.manifest import Evidence, GitOrigin, Manifest, WheelOrigin, read_toml
 from simbench.suite.reference import hunks, named_hunks
 from simbench.suite.testbench import load_testbench
+from simbench.suite.text_files import read_user_text
 from simbench.suite.trees import FolderTree, Tree
 from simbench.suite.wheels import unpacked_wheel, wheel_folder
 
@@ -55,7 +56,8 @@ class Instance:
 
     @cached_property
     def issue(self) -> str:
-        return (self.folder / "issue.md").read_text(encoding="utf-8-sig", errors="replace")
+        text = read_user_text(self.folder / "issue.md").replace("\r\n", "\n")
+        return text.encode("utf-8", "surrogateescape").decode(errors="replace")
 
     @cached_property
     def testbench(self) -> Testbench | None:
@@ -109,7 +111,7 @@ class Instance:
         if not self.has_reference:
             return None
         if origin is None:
-            return (self.folder / "fix.diff").read_bytes().decode("utf-8-sig", "surrogateescape")
+            return read_user_text(self.folder / "fix.diff")
         edits: list[Edit] = []
         for path, found in self.upstream_hunks().items():
             edits += named_hunks(path, found, origin.hunks[path]) if path in origin.hunks else found

@@ -159,7 +159,7 @@ class EditTable(Table):
 
 class EvidenceFix(Table):
     name: Annotated[str, Field(pattern=r"^[\w-]+$")]
-    kind: Literal["incomplete", "breaking", "alternative"]
+    kind: Annotated[Literal["incomplete", "breaking", "alternative"], BeforeValidator(_lower)]
     author: str
     why: str
     extends: str | None = None  # an earlier fix, whose edits this one also makes

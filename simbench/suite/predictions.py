@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from simbench.model import InputError, Patch, Prediction
 from simbench.suite.manifest import EditTable, describe, suggestion
+from simbench.suite.text_files import read_user_text
 
 _DIFF_SUFFIXES = (".diff", ".patch")
 # SWE-bench's name comes first, and wins over CVDP's and Alpaca's.
@@ -119,9 +120,7 @@ def _is_diff(path: Path) -> bool:
 
 
 def _diff_row(path: Path, ids: _Ids) -> _Row:
-    text = path.read_bytes().decode("utf-8-sig", "surrogateescape")
-    if "\0" in text[:8]:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
+    text = read_user_text(path)
     try:
         return _Row(ids.resolve(path.stem), text)
     except ValueError as error:

@@ -61,7 +61,8 @@ def test_an_invalid_instance_says_how(examples, file, old, new, how):
 
 def test_validation_mutate_and_the_baseline_each_catch_a_weakened_testbench(examples):
     says_full_early = [
-        {"file": "rtl/fifo.sv", "start": 18, "end": 18, "text": "wire do_push = push && count < 4;"}
+        {"file": "rtl/fifo.sv", "start": 18, "end": 18, "text": "wire do_push = push && count < 4;"},
+        {"file": "rtl/fifo.sv", "start": 21, "end": 21, "text": "assign full = count >= 3;"},
     ]
     rows = [
         prediction(FIX),
@@ -77,8 +78,7 @@ def test_validation_mutate_and_the_baseline_each_catch_a_weakened_testbench(exam
 
     fifo = examples / "testbenches/examples/fifo.py"
     replace_in(fifo, 'expect(dut.full, 0, f"with {stored} bytes stored")', "pass")
-    replace_in(fifo, "await random_traffic(dut, push_rate=0.4)", "pass")
-    replace_in(fifo, "await random_traffic(dut, push_rate=0.9)", "pass")
+    replace_in(fifo, "await random_traffic(dut, push_rate=", "await start(dut)  # ")
     replace_in(uart, 'pulses == ["error", "error", 0x3C]', "pulses != [0x00, 0xA5, 0x3C]")
 
     assert (

@@ -15,6 +15,7 @@ from simbench.authoring.writing import create, free_folder, make_manifest, slug,
 from simbench.evaluate import Evaluator, Settings
 from simbench.model import InputError, Simulator, Stage, Verdict
 from simbench.suite import Instance
+from simbench.suite.text_files import read_user_text
 
 _SIMULATORS: tuple[Simulator, ...] = ("icarus", "verilator")  # Icarus starts much sooner
 
@@ -68,13 +69,6 @@ def _draft(request: Request, suite: Path, simulator: Simulator) -> Draft:
     return from_files(request.sources, inputs, suite, simulator)
 
 
-def _read(path: Path) -> str:
-    text = path.expanduser().read_bytes().decode("utf-8-sig", "surrogateescape")
-    if "\0" in text[:8]:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-    return text
-
-
 class _Creation:
     def __init__(self, request: Request, suite: Path, drafts: dict[Simulator, Draft]) -> None:
         self._request, self._suite = request, suite
@@ -88,8 +82,14 @@ class _Creation:
         self._testbenches = suite / "testbenches"
         self._own = testbenches.folder_for(self._id)
         self._keys: dict[str, Any] = {}
-        self._files: dict[str, str | Path] = {"fix.diff": _read(request.fix)} if request.fix else {}
-        self._issue = _read(request.issue) if request.issue else draft.report or templates.report(draft.top)
+        self._files: dict[str, str | Path] = (
+            {"fix.diff": read_user_text(request.fix.expanduser())} if request.fix else {}
+        )
+        self._issue = (
+            read_user_text(request.issue.expanduser())
+            if request.issue
+            else draft.report or templates.report(draft.top)
+        )
         self._test_files: dict[str, str | Path] = {}  # by path under testbenches/
         self._notes = [
             f"{port.name} is an interface port, which no testbench can drive. The top must be a wrapper."
@@ -132,7 +132,7 @@ class _Creation:
             path = self._testbenches / name
             if not path.exists():
                 create(path, templates.stub(module))
-            if templates.UNFILLED_STUB in _read(path):
+            if templates.UNFILLED_STUB in read_user_text(path.expanduser()):
                 unfilled.append(f"{module} is missing. Fill in the stub {path}, or name its folder too.")
             self._test_files[name] = path
             self._keys.setdefault("support", []).append(name)
@@ -165,7 +165,9 @@ class _Creation:
     def _require_free_names(self) -> None:
         for name, content in self._test_files.items():
             path = self._testbenches / name
-            if os.path.lexists(path) and not (path.is_file() and _read(path) == _text(content)):
+            if os.path.lexists(path) and not (
+                path.is_file() and read_user_text(path.expanduser()) == _text(content)
+            ):
                 raise InputError(f"{path} already exists; give it as --testbench, or choose another --id")
 
     def _choose_simulators(self, evaluator: Evaluator) -> bool:
@@ -253,7 +255,7 @@ class _Creation:
 
 
 def _text(content: str | Path) -> str:
-    return _read(content) if isinstance(content, Path) else content
+    return read_user_text(content.expanduser()) if isinstance(content, Path) else content
 
 
 def _contents(files: Mapping[str, str | Path], *, copy: bool) -> dict[str, str | Path]:
