@@ -82,13 +82,9 @@ class _Creation:
         self._testbenches = suite / "testbenches"
         self._own = testbenches.folder_for(self._id)
         self._keys: dict[str, Any] = {}
-        self._files: dict[str, str | Path] = (
-            {"fix.diff": read_user_text(request.fix.expanduser())} if request.fix else {}
-        )
+        self._files: dict[str, str | Path] = {"fix.diff": read_user_text(request.fix)} if request.fix else {}
         self._issue = (
-            read_user_text(request.issue.expanduser())
-            if request.issue
-            else draft.report or templates.report(draft.top)
+            read_user_text(request.issue) if request.issue else draft.report or templates.report(draft.top)
         )
         self._test_files: dict[str, str | Path] = {}  # by path under testbenches/
         self._notes = [
@@ -132,7 +128,7 @@ class _Creation:
             path = self._testbenches / name
             if not path.exists():
                 create(path, templates.stub(module))
-            if templates.UNFILLED_STUB in read_user_text(path.expanduser()):
+            if templates.UNFILLED_STUB in read_user_text(path):
                 unfilled.append(f"{module} is missing. Fill in the stub {path}, or name its folder too.")
             self._test_files[name] = path
             self._keys.setdefault("support", []).append(name)
@@ -165,9 +161,7 @@ class _Creation:
     def _require_free_names(self) -> None:
         for name, content in self._test_files.items():
             path = self._testbenches / name
-            if os.path.lexists(path) and not (
-                path.is_file() and read_user_text(path.expanduser()) == _text(content)
-            ):
+            if os.path.lexists(path) and not (path.is_file() and read_user_text(path) == _text(content)):
                 raise InputError(f"{path} already exists; give it as --testbench, or choose another --id")
 
     def _choose_simulators(self, evaluator: Evaluator) -> bool:
@@ -255,7 +249,7 @@ class _Creation:
 
 
 def _text(content: str | Path) -> str:
-    return read_user_text(content.expanduser()) if isinstance(content, Path) else content
+    return read_user_text(content) if isinstance(content, Path) else content
 
 
 def _contents(files: Mapping[str, str | Path], *, copy: bool) -> dict[str, str | Path]:
