@@ -16,7 +16,7 @@ MODES = NEAREST, TO_ZERO, UP, DOWN = range(4)
 OVERFLOW, UNDERFLOW, ZERO, INEXACT, INFINITE = (1 << bit for bit in (3, 4, 7, 8, 10))
 SIGN, SMALLEST_NORMAL, INFINITY = 1 << 31, 0x0080_0000, 0x7F80_0000
 QUIET_NAN = 0x7FC0_0000
-HALF, ONE, TWO = 0x3F00_0000, 0x3F80_0000, 0x4000_0000
+HALF, ONE, TWO, THREE = 0x3F00_0000, 0x3F80_0000, 0x4000_0000, 0x4040_0000
 
 
 def value_of(word):
@@ -103,6 +103,7 @@ async def exact_and_normal_results_do_not_underflow(dut):
     # Just above the smallest normal number, and rounded down to it.
     await check(dut, MUL, SMALLEST_NORMAL + 1, ONE - 1, TO_ZERO)
     await check(dut, MUL, SMALLEST_NORMAL + 1, ONE - 1, NEAREST)
+    await check(dut, DIV, SMALLEST_NORMAL, ONE - 1, TO_ZERO)
     await check(dut, ADD, SMALLEST_NORMAL - 1, 1, NEAREST)
     await check(dut, SUB, SMALLEST_NORMAL, 1, UP)
     await check(dut, SUB, ONE, ONE, NEAREST, wanted=(0, ZERO))
@@ -116,6 +117,7 @@ async def inexact_subnormal_results_underflow(dut):
         await check(dut, MUL, number(1, 10), number(100, 110), mode)
         await check(dut, MUL, number(1, 10), number(1, 10), mode)
         await check(dut, MUL, 3, HALF, mode)
+    await check(dut, DIV, SMALLEST_NORMAL, THREE, NEAREST)
 
 
 @cocotb.test()
@@ -124,6 +126,7 @@ async def random_arithmetic_matches_the_model(dut):
     for op, mode in product((ADD, SUB, MUL) * 3 + (DIV,), MODES):
         await check(dut, op, number(110, 140), number(110, 140), mode)
     await check(dut, MUL, number(200, 254), number(200, 254), NEAREST)
+    await check(dut, MUL, number(253, 253), TWO, NEAREST)  # the largest exponent that does not overflow
 
 
 @cocotb.test()
@@ -138,4 +141,5 @@ async def conversions_and_special_values_do_not_underflow(dut):
         (DIV, 3, 0, INFINITY),
     ):
         result, flags = await compute(dut, op, a, b, TO_ZERO)
-        assert (result, flags & UNDERFLOW) == (wanted, 0), f"op {op} on {a:#x}: {result:#x}, flags {flags:#x}"
+        context = f"op {op} on {a:#x}: {result:#x}, flags {flags:#x}"
+        assert (result, flags & (UNDERFLOW | ZERO)) == (wanted, ZERO * (wanted == 0)), context

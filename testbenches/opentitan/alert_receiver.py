@@ -79,9 +79,9 @@ async def initialised(dut, delay=0):
     return channel
 
 
-async def ping(channel, context):
+async def ping(channel, context, hold=False):
     channel.requesting = 1
-    await channel.run(LONG_ENOUGH)
+    await channel.run(LONG_ENOUGH, hold=hold)
     channel.expect(context, ping_ok_o=1, pings=1)
 
 
@@ -93,7 +93,21 @@ async def ping_during_initialisation_after_reset(dut):
             await restart(dut, **IDLE)
             channel = Channel(dut, delay)
             await channel.run(offset)
-            await ping(channel, f"requested {offset} cycles after reset, sender {delay} cycles away")
+            context = f"requested {offset} cycles after reset, sender {delay} cycles away"
+            await ping(channel, context, hold=delay == 0)
+
+
+@cocotb.test()
+async def ping_outlasts_slow_initialisation(dut):
+    await start(dut, **IDLE)
+    for line in (pair(0), BROKEN):
+        await restart(dut, **IDLE)
+        channel = Channel(dut, 0)
+        await channel.run(1, line=pair(0))
+        channel.requesting = 1
+        await channel.run(40, line=line)
+        assert channel.requesting, f"a ping was acknowledged while the alert pair was stuck at {line:02b}"
+        await ping(channel, f"requested while the alert pair was stuck at {line:02b}")
 
 
 @cocotb.test()
@@ -115,6 +129,9 @@ async def pings_and_alerts(dut):
         channel.sender.wanted = 1
         await channel.run(10)
         channel.expect("an alert", alert_o=1)
+    await channel.run(10, line=pair(1))
+    await channel.run(6)
+    channel.expect("an alert that is slow to end", alert_o=1)
     channel.requesting = 1
     await channel.run(12, hold=True)
     channel.sender.wanted = 1
@@ -125,13 +142,14 @@ async def pings_and_alerts(dut):
 @cocotb.test()
 async def ping_is_acknowledged_while_trigger_is_held(dut):
     await start(dut, **IDLE)
-    channel = await initialised(dut)
-    await channel.run(3, trigger=TRUE)
-    channel.requesting = 1
-    await channel.run(4, trigger=TRUE)
-    channel.expect("init_trig_i held", ping_ok_o=1)
-    await channel.run(LONG_ENOUGH)
-    channel.expect("after init_trig_i")
+    for hold in (False, True):
+        channel = await initialised(dut)
+        await channel.run(3, trigger=TRUE)
+        channel.requesting = 1
+        await channel.run(4, trigger=TRUE, hold=hold)
+        channel.expect("init_trig_i held", ping_ok_o=1)
+        await channel.run(LONG_ENOUGH, hold=hold)
+        channel.expect(f"after init_trig_i, with ping_req_i={hold:d}")
 
 
 @cocotb.test()

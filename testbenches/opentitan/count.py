@@ -49,6 +49,12 @@ async def new_limit_restarts_cross_count(dut):
     await start(dut, config_i=0, **IDLE)
     for config in (CROSS_DOWN, CROSS_UP):
         await episodes(dut, config, clear=False)
+        # Overshoot a limit, so that the next one has an error to clear.
+        await set_and_count(dut, config, 3, 2, 1)
+        dut.en_i.value = 1
+        await tick(dut.clk_i)
+        expect(dut.err_o, 1, "after two steps of 2 towards a limit of 3")
+        await set_and_count(dut, config, 4, 2, 3)
 
 
 @cocotb.test()
@@ -64,7 +70,7 @@ async def cross_count_with_clear_between_limits(dut):
     await start(dut, config_i=0, **IDLE)
     for config in (CROSS_DOWN, CROSS_UP):
         await restart(dut, config_i=config, **IDLE)
-        for limit, step, steps in ((6, 1, 3), (6, 2, 5), (240, 4, 4), (0, 1, 2), (9, 3, 3)):
+        for limit, step, steps in ((6, 1, 3), (6, 2, 5), (240, 4, 4), (0, 1, 2), (9, 3, 3), (128, 128, 2)):
             await cycle(dut, config, limit * (config == CROSS_DOWN), set_i=1, set_cnt_i=limit, step_i=step)
             for taken in range(1, steps + 1):
                 counted = min(taken * step, limit)

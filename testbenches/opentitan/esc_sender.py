@@ -51,6 +51,11 @@ async def request_held_after_answered_ping(dut):
 async def request_held_after_unanswered_ping(dut):
     await start(dut, **IDLE)
     await check(dut, {"line": "1", "ok": "", "fail": "01"}, ping="1" * 12, faults="n" * 12)
+    for cycle, wrong in enumerate("npnp", start=1):
+        for fault in (wrong, "0"):
+            # One low cycle later, the next ping is answered.
+            wanted = {"line": "1" + "0" * 10 + "1", "ok": "0" * 15 + "1", "fail": "0" * cycle + "1"}
+            await check(dut, wanted, ping="1" * 10 + "0" + "1" * 8, faults="." * cycle + fault + "nnnn")
 
 
 @cocotb.test()
@@ -59,6 +64,9 @@ async def request_held_past_escalation(dut):
     for length in (3, 4):
         wanted = {"line": "1" * (length + 1), "ok": "0" + "1" * (length + 1), "fail": ""}
         await check(dut, wanted, escalate="1" * length, ping="0" + "1" * 14)
+    for cycle in range(5):
+        wanted = {"line": "1000"[:cycle] + "11111", "ok": "0" * cycle + "1" * 6, "fail": ""}
+        await check(dut, wanted, escalate="0" * cycle + "1111", ping="1" * 18)
 
 
 @cocotb.test()

@@ -18,8 +18,8 @@ class Fifo:
         self.delivered = 0
 
     @classmethod
-    async def started(cls, dut, depth):
-        await apply(dut, log_depth_i=depth.bit_length() - 1, wvalid_i=0, rready_i=0, wdata_i=0)
+    async def started(cls, dut, depth, skew=0):
+        await apply(dut, log_depth_i=depth.bit_length() - 1, skew_i=skew, wvalid_i=0, rready_i=0, wdata_i=0)
         for rst_ni, clock in ((1, 0), (0, 0), (0, 1), (0, 0), (1, 0)):
             await apply(dut, rst_ni=rst_ni, clk_wr_i=clock, clk_rd_i=clock)
         return cls(dut, depth)
@@ -54,7 +54,8 @@ class Fifo:
 
 
 async def levels(dut, depth, moves):
-    fifo = await Fifo.started(dut, depth)
+    """One move at a time, through synchronisers that only Gray code crosses unharmed."""
+    fifo = await Fifo.started(dut, depth, skew=1)
     for move in moves:
         await fifo.step(push=int(move == "+"), pop=int(move == "-"))
         await fifo.rest()

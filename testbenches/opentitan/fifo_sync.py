@@ -87,8 +87,9 @@ async def random_traffic(dut):
         for push, pop in ((1, 0), (0.8, 0.4), (0.4, 0.8), (0.8, 0.3)):
             for _ in range(20):
                 await fifo.cycle(chance(push), chance(pop))
-        await fifo.cycle(0, 0, clear=1)
-        await fifo.cycle(1, 0)
+        for push, pop in itertools.product((0, 1), (0, 1)):
+            await fifo.cycle(push, pop, clear=1)
+            await fifo.cycle(1, 0)
         await fifo.cycle(0, 1)
 
 
@@ -96,9 +97,9 @@ async def random_traffic(dut):
 async def depth_zero_is_a_wire(dut):
     await start(dut, config_i=len(CONFIGS), **IDLE)
     await tick(dut.clk_i)
-    for push, pop in itertools.product((0, 1), (0, 1)):
+    for rst_ni, push, pop in itertools.product((1, 0), (0, 1), (0, 1)):
         data = random.getrandbits(16)
-        await apply(dut, wvalid_i=push, rready_i=pop, wdata_i=data)
-        expect(dut.wready_o, pop)
-        expect(dut.rvalid_o, push)
-        expect(dut.rdata_o, data)
+        await apply(dut, rst_ni=rst_ni, wvalid_i=push, rready_i=pop, wdata_i=data)
+        expect(dut.wready_o, pop, f"rst_ni={rst_ni}")
+        expect(dut.rvalid_o, push, f"rst_ni={rst_ni}")
+        expect(dut.rdata_o, data, f"rst_ni={rst_ni}")

@@ -12,6 +12,13 @@ RESPONSE = Struct(ready=1, done=1, share0=256, share1=256, error=1)
 OPERATIONS = ("adv", "id", "gen")
 NONE = {f"{operation}_en_i": 0 for operation in OPERATIONS}
 CLASHES = [("adv", "id"), ("adv", "gen"), ("id", "gen"), OPERATIONS]
+# How far a lone operation gets before the clash: the cycles it runs for, and what KMAC says meanwhile.
+STAGES = {
+    "idle": (0, 0),
+    "sending": (2, 0),
+    "waiting": (22, RESPONSE.pack(ready=1)),
+    "done": (22, RESPONSE.pack(ready=1, done=1)),
+}
 DECOY = 0xDEC0DED5
 IDLE = NONE | {"inputs_invalid_i": 0, "kmac_data_i": 0, "entropy_i": DECOY << 32 | 0x12345678}
 IDLE |= {f"{operation}_data_i": 0 for operation in OPERATIONS}
@@ -30,6 +37,7 @@ async def operate(dut, operation, error):
         expect(dut.cmd_error_o, error, f"during a lone {operation} operation")
         expect(dut.done_o, 0, "KMAC has not finished")
         beat = REQUEST.unpack(read(dut.kmac_data_o))
+        expect(dut.prng_en_o, beat["valid"] & ready, "each accepted beat draws new entropy")
         await tick(dut.clk_i)
         if beat["valid"] and ready:
             received += beat["data"].to_bytes(8, "little")[: beat["strobes"].bit_count()]
@@ -71,13 +79,19 @@ async def drain(dut):
 async def brief_clash_stays_reported(dut):
     await start(dut, **IDLE)
     for operations in CLASHES:
-        for busy in (0, 1):
+        for stage, (cycles, response) in STAGES.items():
             await restart(dut, **IDLE)
-            drive(dut, **{f"{operations[0]}_en_i": busy})
-            await watch(dut, 2, 0, "before the clash")
+            await watch(dut, 1, 0, "after a reset")
+            lone = {f"{operations[0]}_en_i": 1}
+            drive(dut, kmac_data_i=response, **lone)
+            await watch(dut, cycles, 0, "before the clash")
             await clash(dut, operations)
-            expect(dut.cmd_error_o, 1, f"the cycle after enabling {operations}")
-            await watch(dut, 3, 1, f"after enabling {operations}")
+            expect(dut.cmd_error_o, 1, f"the cycle after enabling {operations} while {stage}")
+            if stage == "sending":
+                await apply(dut, **lone)
+                data = REQUEST.unpack(read(dut.kmac_data_o))["data"]
+                assert data == DECOY << 32 | DECOY, f"KMAC is offered {data:#x} after a clash, not the decoy"
+            await watch(dut, 3, 1, f"after enabling {operations} while {stage}")
 
 
 @cocotb.test()

@@ -20,6 +20,7 @@ async def request(dut, check, timeout):
     drive(dut, timeout_i=timeout, **{f"{check}_chk_trig_i": 1})
     await tick(dut.clk_i)
     drive(dut, **{f"{check}_chk_trig_i": 0})
+    expect(dut.chk_pending_o, 1, f"after {check}_chk_trig_i")
     requests = getattr(dut, f"{check}_chk_req_o")
     await wait_for(dut.clk_i, lambda: read(requests) == ALL_PARTITIONS, 3, f"{check} check request")
 
@@ -39,8 +40,8 @@ async def watch(dut, cycles, context, timeout=0, error=0):
 
 async def time_out(dut, check, timeout):
     await request(dut, check, timeout)
-    await watch(dut, timeout, f"a time-out of {timeout} has not passed")
-    await wait_for(dut.clk_i, lambda: read(dut.chk_timeout_o), 3, f"{check} check time-out")
+    await watch(dut, timeout + 1, f"a time-out of {timeout} has not passed")
+    expect(dut.chk_timeout_o, 1, f"a time-out of {timeout} has passed on the {check} check")
 
 
 async def timeout_stays(dut, check):
@@ -51,6 +52,8 @@ async def timeout_stays(dut, check):
     await watch(dut, 5, "after a late acknowledgement", timeout=1)
     drive(dut, timeout_i=0, timer_en_i=0, integ_chk_trig_i=1, cnsty_chk_trig_i=1)
     await watch(dut, 5, "after the time-out was switched off and new checks were triggered", timeout=1)
+    dut.escalate_en_i.value = LC_ON
+    await watch(dut, 4, "an escalation after the time-out", timeout=1)
 
 
 @cocotb.test()

@@ -6,7 +6,7 @@ import cocotb
 
 from common.memory import byte_mask
 from common.signals import expect, read, tick
-from opentitan.bench import apply, start
+from opentitan.bench import apply, chance, start
 
 DEPTH = 16
 
@@ -75,6 +75,12 @@ async def partial_write_held_back_by_reads(dut):
             await ram.read(0)
         await ram.read(enables)
         await ram.read(enables)
+    # Partial writes that pile up on a few words, with no idle cycle to flush them.
+    for _ in range(100):
+        if chance(0.5):
+            await ram.write(random.randrange(2), random.randrange(16))
+        else:
+            await ram.read(random.randrange(2))
     await ram.idle()
 
 
@@ -105,6 +111,9 @@ async def refused_accesses_do_nothing(dut):
         await ram.write(4)
         await ram.read(3)
         await ram.idle()
+    await ram.read(3)
+    await apply(dut, rst_ni=0)
+    expect(dut.rvalid_o, 0, "a reset drops the response at once")
 
 
 @cocotb.test()

@@ -5,7 +5,7 @@ import random
 
 import cocotb
 
-from common.signals import drive, expect, read, tick, wait_for
+from common.signals import drive, expect, read, settle, tick, wait_for
 from opentitan.bench import apply, start
 
 # The values of mode_i and strength_i.
@@ -22,13 +22,11 @@ async def command(dut, port, error=0):
     await apply(dut, **{port: 0})
 
 
-async def absorb(dut, function, length):
-    """Hash a random message, and return its output in the cycle in which absorbed_o is high."""
-    message = random.randbytes(length)
+async def feed(dut, function, message):
     mode, strength = FUNCTIONS[function]
     drive(dut, mode_i=mode, strength_i=strength)
     await command(dut, "start_i")
-    for offset in range(0, length, 8):
+    for offset in range(0, len(message), 8):
         word = message[offset : offset + 8]
         await apply(
             dut, msg_valid_i=1, msg_data_i=int.from_bytes(word, "little"), msg_strb_i=2 ** len(word) - 1
@@ -38,7 +36,23 @@ async def absorb(dut, function, length):
     dut.msg_valid_i.value = 0
     await command(dut, "process_i")
     expect(dut.state_o, 0, "the hash is not finished")
-    await wait_for(dut.clk_i, lambda: read(dut.absorbed_o), 100, "absorbed_o")
+
+
+async def absorbed(dut):
+    """Wait for absorbed_o as the next rising edge will see it, and return how many cycles that took."""
+    for waited in range(100):
+        if read(dut.absorbed_o):
+            return waited
+        await tick(dut.clk_i)
+        await settle()
+    raise AssertionError("no absorbed_o within 100 cycles")
+
+
+async def absorb(dut, function, length):
+    """Hash a random message, and return its output in the cycle in which absorbed_o is high."""
+    message = random.randbytes(length)
+    await feed(dut, function, message)
+    await absorbed(dut)
     hashed = hashlib.new(function, message)
     return hashed.digest() if hashed.digest_size else hashed.digest(2 * SHAKE_RATE)
 
@@ -54,6 +68,7 @@ async def finish(dut):
     await command(dut, "done_i")
     for _ in range(2):
         expect(dut.absorbed_o, 0, "after done_i")
+        expect(dut.block_processed_o, 0, "after done_i")
         expect(dut.state_valid_o, 0, "after done_i")
         expect(dut.state_o, 0, "after done_i")
         await tick(dut.clk_i)
@@ -107,20 +122,33 @@ async def patient_consumer_gets_digests(dut):
 
 @cocotb.test()
 async def early_commands_are_errors(dut):
-    await start(dut, **IDLE)
+    await start(dut, **(IDLE | {"strength_i": FUNCTIONS["sha3_512"][1]}))
     for port in ("process_i", "run_i", "done_i"):
         await command(dut, port, error=1)
-    await command(dut, "start_i")
-    for port in ("start_i", "run_i", "done_i"):
-        await command(dut, port, error=1)
+    for early in ("run_i", "done_i"):
+        await command(dut, "start_i")
+        for port in ("start_i", "run_i", "done_i"):
+            await command(dut, port, error=1)
+        await command(dut, "process_i")
+        for _ in range(100):
+            if read(dut.squeezing_o):
+                break
+            await command(dut, early, error=1)
+        await tick(dut.clk_i, 2)
+        await finish(dut)
 
 
 @cocotb.test()
 async def reset_ends_absorbed_pulse(dut):
     await start(dut, **IDLE)
-    await absorb(dut, "sha3_512", 1)
-    await apply(dut, rst_ni=0)
-    for cycle in range(4):
-        expect(dut.absorbed_o, 0, "in or after a reset")
-        await tick(dut.clk_i)
-        await apply(dut, rst_ni=int(cycle > 0))
+    await feed(dut, "sha3_512", b"x")
+    latency = await absorbed(dut)
+    for early in range(3):
+        if early:
+            await feed(dut, "sha3_512", b"x")
+            await tick(dut.clk_i, latency - early)
+        await apply(dut, rst_ni=0)
+        for cycle in range(4):
+            expect(dut.absorbed_o, 0, f"in or after a reset {early} cycles before it was due")
+            await tick(dut.clk_i)
+            await apply(dut, rst_ni=int(cycle > 0))

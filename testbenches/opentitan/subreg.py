@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from common.signals import expect, tick
+from common.signals import expect, settle
 from opentitan.bench import apply, restart, start
 
 ACCESS_TYPES = ["RW", "RO", "WO", "W1C", "W1S", "W0C", "RC"]
@@ -32,7 +32,10 @@ async def check(dut, kind, strobes):
         expect(dut.ds, following, context)
         expect(dut.qe, int(de or (we and kind != "RO")), context)
         value = following
-        await tick(dut.clk_i)
+        await dut.clk_i.rising_edge
+        await settle()
+        expect(dut.q, value, f"after the rising edge, {context}")
+        await dut.clk_i.falling_edge
 
 
 @cocotb.test()

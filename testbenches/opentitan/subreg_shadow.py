@@ -22,6 +22,8 @@ async def access(dut, kind, value, error=0, **inputs):
     expect(dut.err_update, error, context)
     expect(dut.err_storage, 0, context)
     await tick(dut.clk_i)
+    if kind in (RW, RO):
+        expect(dut.qe, int(inputs.get("we", 0) and not error), f"after {context}")
 
 
 async def write_twice(dut, kind, value, **inputs):
@@ -70,6 +72,9 @@ async def differing_second_write_is_refused(dut):
         await access(dut, kind, RESET_VALUE, we=1, wd=first)
         await access(dut, kind, RESET_VALUE, error=1, we=1, wd=second)
         await access(dut, kind, RESET_VALUE)
+        await access(dut, kind, RESET_VALUE, de=1, d=first)
+        await access(dut, kind, RESET_VALUE, error=1, de=1, d=second)
+        await access(dut, kind, RESET_VALUE)
 
 
 @cocotb.test()
@@ -98,3 +103,9 @@ async def software_cannot_write_ro(dut):
     await start(dut, access_i=RO, **IDLE)
     await write_twice(dut, RO, RESET_VALUE, we=1, wd=0x1234)
     await access(dut, RO, RESET_VALUE)
+    # Nor can it disturb a double update from hardware.
+    await access(dut, RO, RESET_VALUE, de=1, d=0xF00F)
+    await access(dut, RO, RESET_VALUE, we=1, wd=0x1234)
+    await access(dut, RO, RESET_VALUE, re=1)
+    await access(dut, RO, RESET_VALUE, de=1, d=0xF00F)
+    await access(dut, RO, 0xF00F)

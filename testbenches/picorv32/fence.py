@@ -11,6 +11,8 @@ from common.signals import drive, start_clock
 from picorv32.core import run, run_against_model
 
 REGISTERS = [1, 3, 8, 16, 19, 31]
+COUNTERS = (0xC00, 0xC01, 0xC02, 0xC80, 0xC81, 0xC82)  # cycle, time and instret, and their high halves
+CSRRS_TO_X1 = 0x20F3
 
 
 def start(dut):
@@ -59,6 +61,14 @@ async def unknown_instructions_halt(dut):
     words += [rv.fence() ^ 1 << bit for bit in range(7)]
     for word in [*words, 0, rv.ECALL, rv.EBREAK, rv.mul(1, BASE, BASE)]:
         await expect_halt(dut, word)
+
+
+@cocotb.test()
+async def counter_reads_do_not_halt(dut):
+    start(dut)
+    for counter in COUNTERS:
+        word = counter << 20 | CSRRS_TO_X1
+        assert has_exited(await run(dut, [word])), f"{word:#010x} halted the core"
 
 
 @cocotb.test()

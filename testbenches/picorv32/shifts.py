@@ -9,7 +9,7 @@ from common.rv32_model import random_body, report
 from common.signals import start_clock
 from picorv32.core import run_against_model
 
-SMALL, SMALL_BARREL, FULL = range(3)
+SMALL, SMALL_BARREL, FULL, SMALL_COMPRESSED = range(4)
 VALUE = 0x9E37_79B9
 C_NOP = 0x0001
 # The compressed form of each shift, on x8 and by 0.
@@ -46,7 +46,8 @@ async def long_compressed_shifts(dut):
         for amount in (3, 16, random.randrange(17, 32)):
             body += [rv.addi(8, 1, 0), C_NOP << 16 | compressed | amount << 2, report(8)]
             equivalent += [shift(8, 1, amount), report(8)]
-    await check(dut, SMALL_BARREL, body, equivalent)
+    for build in (SMALL_BARREL, SMALL_COMPRESSED):
+        await check(dut, build, body, equivalent)
 
 
 @cocotb.test()

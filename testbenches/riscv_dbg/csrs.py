@@ -106,6 +106,10 @@ async def address_can_be_read_during_transfer(dut):
     for register in (SBADDRESS0, SBADDRESS1):
         await expect_register(dut, register, values[register], "during a transfer")
         await expect_busy_error(dut, 0, "after reading the address during a transfer")
+    await access(dut, READ, SBDATA0, blocked=True)
+    for register in (SBADDRESS0, SBADDRESS1):
+        await expect_register(dut, register, values[register], "during a transfer, with sbbusyerror set")
+        await expect_busy_error(dut, 1, "reading the address does not clear it")
 
 
 @cocotb.test()

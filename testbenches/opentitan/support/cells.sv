@@ -10,12 +10,3 @@ module prim_flop #(parameter int Width = 1, parameter [Width-1:0] ResetValue = 0
 );
   always @(posedge clk_i, negedge rst_ni) q_o <= rst_ni ? d_i : ResetValue;
 endmodule
-
-module prim_flop_2sync #(parameter int Width = 1, parameter [Width-1:0] ResetValue = 0) (
-  input wire clk_i, rst_ni,
-  input wire [Width-1:0] d_i,
-  output reg [Width-1:0] q_o
-);
-  reg [Width-1:0] first;
-  always @(posedge clk_i, negedge rst_ni) {q_o, first} <= rst_ni ? {first, d_i} : {2{ResetValue}};
-endmodule

@@ -5,13 +5,14 @@ module shadow_fields (
   input  logic re, we, de,
   input  logic [15:0] wd, d,
   output logic [15:0] q, qs,
-  output logic err_update, err_storage
+  output logic qe, err_update, err_storage
 );
-  wire [33:0] outputs [4];
+  wire [34:0] outputs [4];
 
 `define FIELD(index, access) \
   prim_subreg_shadow #(.DW(16), .SWACCESS(access), .RESVAL(16'h0ff0)) u_field_``index ( \
-    .clk_i, .rst_ni, .re, .we, .wd, .de, .d, .qe(), .q(outputs[index][33:18]), .qs(outputs[index][17:2]), \
+    .clk_i, .rst_ni, .re, .we, .wd, .de, .d, \
+    .qe(outputs[index][34]), .q(outputs[index][33:18]), .qs(outputs[index][17:2]), \
     .err_update(outputs[index][1]), .err_storage(outputs[index][0]));
   `FIELD(0, "RW")
   `FIELD(1, "RO")
@@ -19,5 +20,5 @@ module shadow_fields (
   `FIELD(3, "W0C")
 `undef FIELD
 
-  assign {q, qs, err_update, err_storage} = outputs[access_i];
+  assign {qe, q, qs, err_update, err_storage} = outputs[access_i];
 endmodule
