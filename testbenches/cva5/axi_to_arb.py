@@ -100,3 +100,14 @@ async def writes_go_to_their_exact_address(dut):
         drive(dut, axi_wready=0, store_valid=0, axi_bvalid=1)
         await tick(dut.clk)
         dut.axi_bvalid.value = 0
+
+
+@cocotb.test()
+async def burst_writes_keep_their_address_and_length(dut):
+    await start(dut)
+    for beats in (2, 4, 8, 16, 32):
+        word = random.getrandbits(30) | 1
+        drive(dut, request=1, is_read=0, word_address=word, last_beat=beats - 1, store_valid=1)
+        await handshake(dut, "aw", {"addr": word * 4, "len": beats - 1}, f"{beats} words to {word * 4:#x}")
+        dut.store_valid.value = 0
+        await reset(dut.clk, dut.rst, active=1)

@@ -11,6 +11,7 @@ from common.signals import expect, settle
 
 SP = 2
 flw, fsw = partial(rv.i_type, Opcode.LOAD_FP, 2), partial(rv.s_type, Opcode.STORE_FP, 2)
+fld, fsd = partial(rv.i_type, Opcode.LOAD_FP, 3), partial(rv.s_type, Opcode.STORE_FP, 3)
 
 
 def immediate(half, *places):
@@ -31,6 +32,8 @@ def expand(quadrant, funct3, half):
             return rv.addi(short2, SP, offset) if offset else "illegal"
         case 0, 4:
             return "illegal"
+        case 0, 1 | 5:
+            return (fld, fsd)[funct3 >> 2](short2, short1, immediate(half, 5, 4, 3, *skip * 3, 7, 6))
         case 0, _:
             encode = {2: rv.lw, 3: flw, 6: rv.sw, 7: fsw}[funct3]
             return encode(short2, short1, immediate(half, 5, 4, 3, *skip * 3, 2, 6))
@@ -54,6 +57,10 @@ def expand(quadrant, funct3, half):
             return (rv.beq, rv.bne)[funct3 & 1](short1, 0, offset)
         case 2, 0:
             return rv.slli(rd, rd, imm)
+        case 2, 1:
+            return fld(rd, SP, immediate(half, 5, *skip * 5, 4, 3, 8, 7, 6))
+        case 2, 5:
+            return fsd(rs2, SP, immediate(half, 5, 4, 3, 8, 7, 6))
         case 2, 2 if rd == 0:
             return "illegal"
         case 2, 2 | 3:
@@ -106,6 +113,13 @@ async def integer_instructions_expand(dut):
     for quadrant, funct3s in enumerate((range(0, 8, 2), range(8), range(0, 8, 2))):
         for funct3 in funct3s:
             await check_format(dut, quadrant, funct3, 120 if funct3 == 4 and quadrant else 30)
+
+
+@cocotb.test()
+async def double_precision_instructions_expand(dut):
+    for quadrant in (0, 2):
+        for funct3 in (1, 5):
+            await check_format(dut, quadrant, funct3, 30)
 
 
 @cocotb.test()

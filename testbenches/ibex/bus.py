@@ -69,6 +69,11 @@ class Bus:
         await tick(dut.clk_i)
 
     def check_response(self, responses):
+        for host in range(PORTS):
+            # A device's own error line may show through at any time, so this needs quiet devices.
+            if not self.device_errors and not (self.granted and self.granted[0] == host):
+                error = element(self.dut.host_response, host, 33)[0]
+                assert error == "0", f"host {host} has its error line at {error} with no response due"
         if self.granted is None:
             expect(self.dut.host_valid, 0, "nothing was requested")
             return

@@ -4,8 +4,9 @@ import random
 from itertools import product
 
 import cocotb
+from cocotb.triggers import FallingEdge
 
-from common.signals import drive, expect, read, reset, settle, start_clock, tick
+from common.signals import drive, expect, read, reset, settle, start_clock
 
 USER, MACHINE = 0, 3
 PC_SOURCES = {0: "boot", 1: "jump", 3: "mret", 4: "dret"}
@@ -13,7 +14,8 @@ HANDLERS = ("trap", "interrupt", "debug", "debug trap")
 DEBUG_CAUSES = {1: "ebreak", 2: "trigger", 3: "halt request", 4: "step"}
 DECODED = {name: f"{name}_insn_i" for name in ("illegal", "ecall", "mret", "dret", "wfi", "ebrk")}
 DECODED |= {"jump": "jump_set_i", "flush": "csr_pipe_flush_i", "fetch error": "instr_fetch_err_i"}
-TIMER_IRQ = 1 << 16
+# Each interrupt's cause, and its bit in irqs_i.
+IRQ_LINES = {3: 17, 7: 16, 11: 15} | {16 + fast: fast for fast in range(15)}
 _QUIET = """
     instr_valid_i instr_i instr_compressed_i instr_is_compressed_i instr_bp_taken_i instr_fetch_err_plus2_i
     pc_id_i lsu_addr_last_i load_err_i store_err_i mem_resp_intg_err_i branch_set_i branch_not_set_i
@@ -87,15 +89,23 @@ class Pipeline:
         dut = self.dut
         await settle()
         entering = read(dut.debug_csr_save_o)
-        if entering and self.withdraw_early:
-            drive(dut, debug_req_i=0, trigger_match_i=0)
-            await settle()
         redirected, trapped = read(dut.pc_set_o), read(dut.csr_save_cause_o)
         if redirected:
             self.redirects.append(self.describe_redirect())
         assert redirected or not trapped, "a cause is saved without a jump to its handler"
         handshake = read(dut.id_in_ready_o) and not redirected, read(dut.instr_valid_clear_o)
-        await tick(dut.clk_i)
+        destination = self.redirects[-1] if redirected else ""
+        halting = destination.partition(":")[0] == "debug"
+        expect(dut.debug_mode_entering_o, halting, destination)
+        expect(dut.perf_jump_o, destination == "jump", destination)
+        if halting:
+            expect(dut.flush_id_o, 1, destination)
+        await dut.clk_i.rising_edge
+        await settle()
+        # A request that comes from a register is low for the whole of the cycle in which it drops.
+        if self.withdraw_early and read(dut.debug_csr_save_o):
+            drive(dut, debug_req_i=0, trigger_match_i=0)
+        await FallingEdge(dut.clk_i)
         if trapped:
             drive(dut, priv_mode_i=MACHINE)
         if entering:
@@ -238,6 +248,19 @@ async def halting_ebreak_outranks_requests_and_steps(dut):
 
 
 @cocotb.test()
+async def trigger_outranks_an_ebreak(dut):
+    pipeline = await Pipeline.start(dut)
+    for setting in (*EBREAK_TRAPS, *EBREAK_HALTS):
+        await pipeline.resume(*setting, step=1)
+        await pipeline.execute("ebrk", trigger_match_i=1)
+        for _ in range(4):
+            await pipeline.cycle()
+        seen, pipeline.redirects = pipeline.redirects, []
+        # Only the cause counts: which address goes to dpc is left open.
+        assert seen and seen[-1].startswith("debug: trigger"), f"{setting}, with a trigger: saw {seen}"
+
+
+@cocotb.test()
 async def traps_and_interrupts_do_not_halt(dut):
     pipeline = await Pipeline.start(dut)
     await pipeline.resume()
@@ -249,11 +272,14 @@ async def traps_and_interrupts_do_not_halt(dut):
     drive(dut, priv_mode_i=MACHINE)
     await pipeline.execute("mret")
     await pipeline.check(["mret"], "MRET")
-    drive(dut, irqs_i=TIMER_IRQ, irq_pending_i=1)
-    await pipeline.check([], "a masked interrupt")
-    drive(dut, csr_mstatus_mie_i=1)
-    for _ in range(10):
-        if not pipeline.redirects:
+    for cause, line in IRQ_LINES.items():
+        drive(dut, irqs_i=1 << line, irq_pending_i=1)
+        for _ in range(3):
             await pipeline.cycle()
-    drive(dut, csr_mstatus_mie_i=0)
-    await pipeline.check(["interrupt 7"], "the timer interrupt")
+        assert not pipeline.redirects, f"a masked interrupt causes {pipeline.redirects}"
+        drive(dut, csr_mstatus_mie_i=1)
+        for _ in range(10):
+            if not pipeline.redirects:
+                await pipeline.cycle()
+        drive(dut, csr_mstatus_mie_i=0)
+        await pipeline.check([f"interrupt {cause}"], f"line {line} of irqs_i")

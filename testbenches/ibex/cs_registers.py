@@ -194,6 +194,19 @@ async def mret_to_machine_keeps_mprv(dut):
 
 
 @cocotb.test()
+async def mret_from_nmi_restores_the_interrupted_trap(dut):
+    csrs = await CsrFile.start(dut)
+    for mie, mpie, mpp in product((0, MIE), (0, MPIE), (0, MPP)):
+        cause, pc = random.choice((1, 2, 5, 7)), random.getrandbits(31) << 1
+        await csrs.trap(cause, pc)
+        await csrs.write(Csr.MSTATUS, mie | mpie | mpp)
+        await csrs.trap(NMI, pc ^ 0xFFFF_FFFE, stage="if")
+        await csrs.mret(from_nmi=True)
+        for number, wanted in ((Csr.MSTATUS, mie | mpie | mpp), (Csr.MEPC, pc), (Csr.MCAUSE, cause)):
+            await csrs.check(number, wanted, "after MRET from an NMI")
+
+
+@cocotb.test()
 async def stepie_reads_zero(dut):
     csrs = await CsrFile.start(dut)
     await csrs.halt(cause=3)
@@ -290,6 +303,19 @@ async def mseccfg_holds_its_bits_with_pmp(dut):
     await csrs.mret()
     for number in (DRAFT_MSECCFG, DRAFT_MSECCFGH):
         await csrs.check_illegal(number, "user mode")
+
+
+@cocotb.test()
+async def pmp_registers_read_back(dut):
+    csrs = await CsrFile.start(dut)
+    for build in WITH_PMP:
+        await csrs.reset(build)
+        # The builds have one region. It is readable and unlocked, so that no field is legalised or frozen.
+        values = {Csr.PMPCFG0: random.getrandbits(5) | 1, Csr.PMPADDR0: random.getrandbits(32) | 1}
+        for number, value in values.items():
+            await csrs.write(number, value)
+        for number in (*range(Csr.PMPCFG0, Csr.PMPCFG0 + 4), *range(Csr.PMPADDR0, Csr.PMPADDR0 + 16)):
+            await csrs.check(number, values.get(number, 0), f"build {build}")
 
 
 async def check_misa(csrs, build, letters):

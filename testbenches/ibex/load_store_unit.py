@@ -86,6 +86,9 @@ class Bench:
         await settle()
         ended = read(dut.lsu_resp_valid_o)
         assert self.awaited or not ended, "a response is reported with no access outstanding"
+        expect(
+            dut.busy_o, self.requesting is not None, "busy while a request takes more than its first cycle"
+        )
         free = not self.awaited or (ended and self.awaited.fault_address is None)
         if free and waiting and not self.requesting and random.random() < 0.7:
             self.requesting = waiting.popleft()
