@@ -32,6 +32,10 @@ from simbench.suite import Instance
 from simbench.toolchain import Source
 
 _PAST_A_LIMIT = (Verdict.TIMEOUT, Verdict.OVER_LIMIT)
+# A syntax error counts, because pyslang has parsed the design by then.
+_ICARUS_LACKS_IT = re.compile(
+    r"\bsorry:|syntax error|internal error|not (?:yet |currently )?supported|Assertion"
+)
 _VERSION = importlib.metadata.version("simbench")
 
 
@@ -152,12 +156,24 @@ class Evaluator:
         if simulator is None:
             return not_simulated(f"the instance does not run on {self.settings.simulator}")
         outcome = self.run(instance, design, simulator, seed)
+        if simulator == "icarus" and self._needs_verilator(instance, outcome):
+            simulator = "verilator"
+            outcome = self.run(instance, design, simulator, seed)
         self._require_patch_at_fault(instance, simulator, outcome)
         waveform = ""
         if self.settings.waves and outcome.verdict in (Verdict.UNRESOLVED, Verdict.REGRESSED):
             waveform = self.run(instance, design, simulator, seed, waves=True).waveform
         shared = {name: value for name, value in vars(outcome).items() if name in vars(result)}
         return replace(replace(result, **shared), simulator=simulator, seed=seed, waveform=waveform)
+
+    def _needs_verilator(self, instance: Instance, outcome: Outcome) -> bool:
+        """Legal SystemVerilog that Icarus lacks is no fault of the patch, unless Icarus was asked for."""
+        return (
+            self.settings.simulator is None
+            and "verilator" in instance.manifest.simulators
+            and (outcome.stage, outcome.verdict) == (Stage.BUILD, Verdict.COMPILE_ERROR)
+            and _ICARUS_LACKS_IT.search(outcome.log) is not None
+        )
 
     def _require_patch_at_fault(self, instance: Instance, simulator: Simulator, outcome: Outcome) -> None:
         """A failed build or a passed limit is the patch's fault only if a sound design gets further."""

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from acceptance import FIFO, SMALL_LIMITS, TABLE
+from acceptance import FIFO, SMALL_LIMITS, TABLE, patch
 from simbench import load_suite
 from simbench.model import Prediction
 from support import REPO, SIMULATORS
@@ -27,6 +27,15 @@ def test_verdict(evaluator_for, sandbox, simulator, name):
     result = assert_verdict(evaluator_for(sandbox=sandbox, simulator=simulator, limits=SMALL_LIMITS), name)
     if result.stage != "apply":
         assert (result.sandbox, result.simulator, result.seed) == (sandbox, simulator, INSTANCE.seed)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"), [(None, ("resolved", "verilator")), ("icarus", ("compile_error", "icarus"))]
+)
+def test_what_icarus_lacks_goes_to_verilator_unless_icarus_was_chosen(evaluator_for, chosen, expected):
+    reply = patch(("= slots[head]", "= {>>{slots[head]}}"))
+    result = evaluator_for(simulator=chosen).score(INSTANCE, Prediction(FIFO, reply))
+    assert (result.verdict, result.simulator) == expected
 
 
 # A plain Verilator build takes some twenty seconds, so the whole table is opt-in.
