@@ -1,6 +1,6 @@
 """Seconds for one patch on one core: simbench beside cocotb-test, with and without ccache.
 
-Run: python benchmarks/speed.py [--no-docker] [INSTANCE ...]
+Run: python benchmarks/speed.py [--against plain,ccache,docker] [INSTANCE ...]
 
 For each instance, every set-up that keeps anything first scores the evidence's alternative fix, untimed.
 Then each is timed on the reference fix, which it has not seen. No stored verdict is used.
@@ -78,32 +78,45 @@ def measure(instance, setups):
     return seconds
 
 
+def simbench_in(sandbox):
+    return partial(with_simbench, Evaluator(Settings(simulator="verilator", sandbox=sandbox, fresh=True)))
+
+
+def pinned_container(instance, core):
+    """The engine starts the container, which therefore does not inherit this process's core."""
+    import docker
+
+    score = simbench_in("docker")
+    score(instance, instance.reference)
+    for container in docker.from_env().containers.list(filters={"label": "simbench.owner"}):
+        if container.labels["simbench.owner"].endswith(f":{os.getpid()}"):
+            container.update(cpuset_cpus=str(core))
+    return score
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("instances", nargs="*", help="default: every real instance that runs on Verilator")
-    parser.add_argument("--no-docker", action="store_true")
+    parser.add_argument("--against", default="plain,ccache,docker", help="what to time beside local simbench")
     arguments = parser.parse_args()
-    if not shutil.which("ccache"):
+    against = arguments.against.split(",")
+    if "ccache" in against and not shutil.which("ccache"):
         parser.error("install ccache first")
     core = max(os.sched_getaffinity(0))
     os.sched_setaffinity(0, {core})
     logging.disable()
     suite = load_suite()
+    real = [each for each in suite.values() if not each.manifest.example]
     instances = [suite[name] for name in arguments.instances] or [
-        each
-        for each in suite.values()
-        if "verilator" in each.manifest.simulators and not each.manifest.example
+        each for each in real if "verilator" in each.manifest.simulators
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        setups = {
-            "plain": partial(with_cocotb_test, Path(scratch), ""),
-            "ccache": partial(with_cocotb_test, Path(scratch), "ccache"),
+        makers = {
+            "plain": lambda: partial(with_cocotb_test, Path(scratch), ""),
+            "ccache": lambda: partial(with_cocotb_test, Path(scratch), "ccache"),
+            "docker": lambda: pinned_container(instances[0], core),
         }
-        for sandbox in ("local",) if arguments.no_docker else ("local", "docker"):
-            evaluator = Evaluator(Settings(simulator="verilator", sandbox=sandbox, fresh=True))
-            setups[sandbox] = partial(with_simbench, evaluator)
-        if not arguments.no_docker:
-            pin_container(evaluator, instances[0], core)
+        setups = {"local": simbench_in("local")} | {name: makers[name]() for name in against}
         print(f"{'':45}", *(f"{name:>8}" for name in setups))
         rows = []
         for instance in instances:
@@ -112,18 +125,9 @@ def main():
     medians = {name: median(row[name] for row in rows) for name in setups}
     print(f"{f'median of {len(rows)}':45}", *(f"{each:8.2f}" for each in medians.values()))
     print(f"{'times local':45}", *(f"{each / medians['local']:8.2f}" for each in medians.values()))
-    if not arguments.no_docker:
-        print(f"Docker adds {median(row['docker'] - row['local'] for row in rows):.2f} s (median)")
-
-
-def pin_container(evaluator, instance, core):
-    """The engine starts the container, which therefore does not inherit this process's core."""
-    import docker
-
-    with_simbench(evaluator, instance, instance.reference)
-    for container in docker.from_env().containers.list(filters={"label": "simbench.owner"}):
-        if container.labels["simbench.owner"].endswith(f":{os.getpid()}"):
-            container.update(cpuset_cpus=str(core))
+    if "docker" in against:
+        added = [row["docker"] - row["local"] for row in rows]
+        print(f"Docker adds {median(added):.2f} s at the median, and at most {max(added):.2f} s")
 
 
 if __name__ == "__main__":
