@@ -31,6 +31,7 @@ LEVELS = (USER, MACHINE)
 RESERVED_LEVELS = (1, 2)
 TRAP_CSRS = (Csr.MEPC, Csr.MCAUSE)
 DEBUG_CSRS = (Csr.DCSR, Csr.DPC)
+DEBUG_SCRATCH = (Csr.DSCRATCH0, Csr.DSCRATCH1)
 MISA_NON_STANDARD = 1 << 23
 MISA_STANDARD = 1 << 30 | sum(1 << ord(letter) - ord("A") for letter in "IMCU")
 PMP_ENTRIES = 2
@@ -100,6 +101,11 @@ async def debug_from_machine_mode_disturbs_nothing(dut):
         await hart.write(Csr.DCSR, dcsr(MACHINE))
         await hart.write(Csr.DPC, noise())
         await hart.check(*DEBUG_CSRS)
+        scratch = {csr: noise() for csr in DEBUG_SCRATCH}
+        for csr, value in scratch.items():
+            await hart.access(csr, value)
+        for csr, value in scratch.items():
+            await hart.expect(csr, value, "after writing both scratch registers")
         await hart.dret()
         await hart.check(*TRAP_CSRS)
 
@@ -144,6 +150,9 @@ async def reserved_mpp_in_mcause_keeps_the_old_value(dut):
     hart = await start(dut, clic=True)
     for held, written in list(itertools.product(LEVELS, RESERVED_LEVELS)) * 3:
         await write_mcause_over(hart, held, written, written)
+        await write_mcause_over(hart, held, held, held)
+        await hart.write(Csr.MCAUSE, mcause(written, written), SET if held == USER else CLEAR)
+        await hart.check(Csr.MCAUSE)
 
 
 @cocotb.test()
@@ -179,9 +188,9 @@ async def dcsr_records_the_interrupted_privilege(dut):
 async def dcsr_prv_takes_only_legal_values(dut):
     hart = await start(dut)
     await hart.enter_debug()
-    for held, written in list(itertools.product(LEVELS, range(4))) * 3:
+    for held, written, operation in itertools.product(LEVELS, range(4), (WRITE, WRITE, SET, CLEAR)):
         await hart.write(Csr.DCSR, dcsr(held))
-        await hart.write(Csr.DCSR, dcsr(written))
+        await hart.write(Csr.DCSR, dcsr(written), operation)
         await hart.check(Csr.DCSR)
 
 
@@ -243,11 +252,14 @@ async def dret_to_machine_mode_keeps_mprv(dut):
 
 async def each_granularity(port):
     """Reset, then observe each copy of the CSR file in turn."""
-    for second in (0, 1):
-        await port.reset()
-        port.dut.observe_second.value = second
-        await settle()
-        yield read(port.dut.granularity)
+    await port.reset()
+    built = read(port.dut.granularities)
+    for granularity in range(built.bit_length()):
+        if built >> granularity & 1:
+            await port.reset()
+            port.dut.granularity.value = granularity
+            await settle()
+            yield granularity
 
 
 async def configure(port, modes, expected_modes=None, lock=0):
@@ -315,6 +327,13 @@ async def unavailable_na4_keeps_the_old_mode(dut):
             other = random.choice((OFF, TOR, NAPOT))
             await configure(port, (other, NA4), (other, held[1]))
             await configure(port, (NA4, other), (other, other))
+        if granularity:
+            before = await configure(port, (OFF, NAPOT))
+            await port.access(Csr.PMPCFG0, NA4 << 3, SET, before)
+            await expect_configs(port, before, "after a set that would turn OFF into NA4")
+            await port.access(Csr.PMPCFG0, (NAPOT ^ NA4) << 11, CLEAR, before)
+            await expect_configs(port, before, "after a clear that would turn NAPOT into NA4")
+            await configure(port, (NA4, NA4), (OFF, NAPOT), lock=PMP_LOCK)
 
 
 @cocotb.test()
@@ -325,6 +344,16 @@ async def available_pmp_modes_can_be_selected(dut):
         for first, second in itertools.product(modes, modes):
             await configure(port, (first, second))
             await configure(port, (second, first))
+
+
+@cocotb.test()
+async def reserved_pmp_rights_keep_the_old_ones(dut):
+    port = Port(dut)
+    async for _ in each_granularity(port):
+        for held, written in itertools.product(PMP_RIGHTS, (2, 6)):
+            await port.access(Csr.PMPCFG0, TOR << 3 | held)
+            await port.access(Csr.PMPCFG0, NAPOT << 3 | written)
+            await expect_configs(port, NAPOT << 3 | held, f"after writing rights {written} over {held}")
 
 
 @cocotb.test()

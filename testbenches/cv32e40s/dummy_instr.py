@@ -1,6 +1,7 @@
 """The CV32E40S dummy instruction generator, against a count of issued instructions."""
 
 import random
+from itertools import product
 
 import cocotb
 
@@ -71,6 +72,22 @@ async def request_holds_until_the_dummy_issues(dut):
             await generator.cycle(issued=False)
         await generator.cycle(issued=True)
     await generator.issue_until_due()
+
+
+@cocotb.test()
+async def a_waiting_request_can_be_cancelled(dut):
+    generator = await Generator(dut).start()
+    for cause, issued, stall in product(({"allowed": False}, {"restart": True}), (False, True), (1, 3)):
+        generator.reseed(0)
+        await generator.issue_until_due()
+        for _ in range(stall):
+            await generator.cycle(issued=False)
+        await generator.cycle(issued, **cause)
+        await generator.issue_until_due()
+        await generator.cycle(issued=True)
+    await generator.issue_until_due()
+    for enabled in (True, True, False, False):
+        await generator.cycle(issued=False, enabled=enabled)
 
 
 @cocotb.test()

@@ -34,7 +34,7 @@ class Port:
         start_clock(dut.clk)
 
     async def reset(self):
-        drive(self.dut, **IDLE, observe_second=0, read_address=0, execute_privilege=MACHINE, debug_mode=0)
+        drive(self.dut, **IDLE, granularity=0, read_address=0, execute_privilege=MACHINE, debug_mode=0)
         drive(self.dut, write_address=0, operand=0, old_value=0, pc=0, cause=0)
         await reset(self.dut.clk, self.dut.rst_n, active=0)
 

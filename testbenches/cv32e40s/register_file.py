@@ -4,7 +4,7 @@ import random
 
 import cocotb
 
-from common.signals import drive, expect, reset, settle, start_clock, tick
+from common.signals import drive, expect, reset, settle, start_clock
 
 ZERO = 0x2A << 32  # with its check bits
 
@@ -25,12 +25,18 @@ class RegisterFile:
         drive(self.dut, address_a=reads[0], address_b=reads[1], dummy_instr_id_i=dummy_reads)
         drive(self.dut, write=write, write_address=target, write_data=data, dummy_instr_wb_i=dummy_writes)
         await settle()
+        self.check(reads, dummy_reads)
+        if write and (target or dummy_writes):
+            self.words[target] = data
+        await self.dut.clk.rising_edge
+        await settle()
+        self.check(reads, dummy_reads)
+        await self.dut.clk.falling_edge
+
+    def check(self, reads, dummy_reads):
         for port, address in zip((self.dut.data_a, self.dut.data_b), reads, strict=True):
             wanted = self.words[address] if address or dummy_reads else ZERO
             expect(port, wanted, f"x{address} read by a {'dummy' if dummy_reads else 'real'} instruction")
-        if write and (target or dummy_writes):
-            self.words[target] = data
-        await tick(self.dut.clk)
 
 
 def coin():

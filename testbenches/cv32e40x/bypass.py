@@ -19,11 +19,12 @@ LATER_KINDS = {
 }
 LATER_FLAGS = ("csr", "system", "mret", "pointer", "table_jump", "load")
 READS_CSRS = ("csr", "mret", "table_jump")
+STALL_CAUSES = ("ex_wfi", "ex_wfe", "ex_reads_counter", "ex_reads_mnxti", "wb_enables_interrupts")
 FROM_FILE, FROM_EXECUTE, FROM_WRITEBACK = range(3)
 
 
 def clear(dut):
-    drive(dut, id_valid=0, id_reads=0, id_rs1=0, id_rs2=0, wb_ready=1)
+    drive(dut, id_valid=0, id_reads=0, id_rs1=0, id_rs2=0, wb_ready=1, **dict.fromkeys(STALL_CAUSES, 0))
     set_decode(dut, "plain", 0)
     for stage in ("ex", "wb"):
         set_later(dut, stage, "plain", 0)
@@ -68,6 +69,25 @@ async def csr_readers_wait_for_a_clic_pointer(dut):
 @cocotb.test()
 async def other_csr_stalls_are_exact(dut):
     await check_csr_stalls(dut, behind_pointer=False)
+
+
+@cocotb.test()
+async def remaining_stalls_match_the_model(dut):
+    clear(dut)
+    for kind, ex_valid, wb_valid, ex_load, wb_load, cause in itertools.product(
+        ("plain", "pointer", "other system instruction"), *[(0, 1)] * 4, (None, *STALL_CAUSES)
+    ):
+        set_later(dut, "ex", kind, ex_valid)
+        set_later(dut, "wb", kind, wb_valid)
+        drive(dut, ex_load=ex_load, wb_load=wb_load, **{name: name == cause for name in STALL_CAUSES})
+        await settle()
+        context = f"{kind} in EX and WB, {cause=}, {ex_valid=}, {wb_valid=}, {ex_load=}, {wb_load=}"
+        sleeping = "system" in LATER_KINDS[kind] and cause in ("ex_wfi", "ex_wfe")
+        expect(dut.sleep_stall, sleeping & ex_valid, context)
+        expect(dut.counter_stall, (cause == "ex_reads_counter") & wb_valid, context)
+        expect(dut.mnxti_id_stall, int(cause == "ex_reads_mnxti"), context)
+        expect(dut.mnxti_ex_stall, (cause == "ex_reads_mnxti") & wb_valid & wb_load, context)
+        expect(dut.interrupt_stall, (cause == "wb_enables_interrupts") & ex_valid & ex_load, context)
 
 
 @cocotb.test()

@@ -9,10 +9,12 @@ import cocotb
 from common import riscv as rv
 from common.riscv import Csr, Opcode
 from cv32e40x.system import (
+    B_WITHOUT_ZBC,
     BOOT,
     DATA,
     DEBUG_EXCEPTION,
     END,
+    FULL_B,
     HALT,
     Program,
     System,
@@ -34,18 +36,6 @@ ZCB_ZBB = {
     "c.zext.h": (2, lambda value: value & 0xFFFF),
     "c.sext.h": (3, lambda value: rv.signed(value, 16)),
 }
-# name: (instruction that sets x7 from x5 and x6, result)
-BITMANIP = {
-    "sext.b": (rv.i_type(Opcode.OP_IMM, 1, 7, 5, 0x604), lambda a, b: rv.signed(a, 8)),
-    "sext.h": (rv.i_type(Opcode.OP_IMM, 1, 7, 5, 0x605), lambda a, b: rv.signed(a, 16)),
-    "zext.h": (rv.r_type(Opcode.OP, 4, 0x04, 7, 5, 0), lambda a, b: a & 0xFFFF),
-    "andn": (rv.r_type(Opcode.OP, 7, 0x20, 7, 5, 6), lambda a, b: a & ~b),
-    "maxu": (rv.r_type(Opcode.OP, 7, 0x05, 7, 5, 6), max),
-    "cpop": (rv.i_type(Opcode.OP_IMM, 1, 7, 5, 0x602), lambda a, b: a.bit_count()),
-    "sh2add": (rv.r_type(Opcode.OP, 4, 0x10, 7, 5, 6), lambda a, b: 4 * a + b),
-    "binv": (rv.r_type(Opcode.OP, 1, 0x34, 7, 5, 6), lambda a, b: a ^ 1 << b % 32),
-    "clmul": (rv.r_type(Opcode.OP, 1, 0x05, 7, 5, 6), lambda a, b: carryless_product(a, b)),
-}
 
 
 def carryless_product(a, b):
@@ -53,6 +43,55 @@ def carryless_product(a, b):
     for bit in range(32):
         product ^= a * (b & 1 << bit)
     return product
+
+
+def rotate_right(value, distance):
+    return (value << 32 | value) >> distance % 32
+
+
+def of_registers(funct7, funct3, rs2=6):
+    return rv.r_type(Opcode.OP, funct3, funct7, 7, 5, rs2)
+
+
+def of_immediate(immediate, funct3):
+    return rv.i_type(Opcode.OP_IMM, funct3, 7, 5, immediate)
+
+
+# name: (instruction that sets x7 from x5 and x6, result)
+BITMANIP = {
+    "sh1add": (of_registers(0x10, 2), lambda a, b: 2 * a + b),
+    "sh2add": (of_registers(0x10, 4), lambda a, b: 4 * a + b),
+    "sh3add": (of_registers(0x10, 6), lambda a, b: 8 * a + b),
+    "min": (of_registers(0x05, 4), lambda a, b: min(a, b, key=rv.signed)),
+    "minu": (of_registers(0x05, 5), min),
+    "max": (of_registers(0x05, 6), lambda a, b: max(a, b, key=rv.signed)),
+    "maxu": (of_registers(0x05, 7), max),
+    "xnor": (of_registers(0x20, 4), lambda a, b: a ^ ~b),
+    "orn": (of_registers(0x20, 6), lambda a, b: a | ~b),
+    "andn": (of_registers(0x20, 7), lambda a, b: a & ~b),
+    "rol": (of_registers(0x30, 1), lambda a, b: rotate_right(a, -b)),
+    "ror": (of_registers(0x30, 5), rotate_right),
+    "zext.h": (of_registers(0x04, 4, rs2=0), lambda a, b: a & 0xFFFF),
+    "clmul": (of_registers(0x05, 1), carryless_product),
+    "clmulr": (of_registers(0x05, 2), lambda a, b: carryless_product(a, b) >> 31),
+    "clmulh": (of_registers(0x05, 3), lambda a, b: carryless_product(a, b) >> 32),
+    "bset": (of_registers(0x14, 1), lambda a, b: a | 1 << b % 32),
+    "bclr": (of_registers(0x24, 1), lambda a, b: a & ~(1 << b % 32)),
+    "binv": (of_registers(0x34, 1), lambda a, b: a ^ 1 << b % 32),
+    "bext": (of_registers(0x24, 5), lambda a, b: a >> b % 32 & 1),
+    "clz": (of_immediate(0x600, 1), lambda a, b: 32 - a.bit_length()),
+    "ctz": (of_immediate(0x601, 1), lambda a, b: (a & -a).bit_length() - 1),
+    "cpop": (of_immediate(0x602, 1), lambda a, b: a.bit_count()),
+    "sext.b": (of_immediate(0x604, 1), lambda a, b: rv.signed(a, 8)),
+    "sext.h": (of_immediate(0x605, 1), lambda a, b: rv.signed(a, 16)),
+    "orc.b": (of_immediate(0x287, 5), lambda a, b: sum(255 << n for n in (0, 8, 16, 24) if a >> n & 255)),
+    "rev8": (of_immediate(0x698, 5), lambda a, b: int.from_bytes(a.to_bytes(4, "little"), "big")),
+    "rori": (of_immediate(0x60B, 5), lambda a, b: rotate_right(a, 11)),
+    "bseti": (of_immediate(0x28B, 1), lambda a, b: a | 1 << 11),
+    "bclri": (of_immediate(0x487, 1), lambda a, b: a & ~(1 << 7)),
+    "binvi": (of_immediate(0x68B, 1), lambda a, b: a ^ 1 << 11),
+    "bexti": (of_immediate(0x487, 5), lambda a, b: a >> 7 & 1),
+}
 
 
 @cocotb.test()
@@ -92,6 +131,16 @@ async def jumps_and_mret_wait_for_their_targets(dut):
     system = System(dut)
     await system.run(program)
     await system.run(program, data_readiness=0.4)
+
+
+@cocotb.test()
+async def csr_reads_see_the_latest_write(dut):
+    program = Program()
+    for gap in range(3):
+        value = random.getrandbits(30) << 2 | gap + 1
+        program.add(*rv.li(5, value), rv.csrw(Csr.MSCRATCH, 5), *[rv.NOP] * gap, rv.csrr(6, Csr.MSCRATCH))
+        program.check(6, value, f"mscratch, read {gap + 1} instructions after a write")
+    await System(dut).run(program)
 
 
 def table_jumps(fillers):
@@ -136,7 +185,7 @@ def debug_exception(instruction, name, check_count):
     program = Program()
     mepc, mstatus = random.getrandbits(30) << 2, random.choice((0x1880, 0x1808))
     setup = [*rv.li(5, mepc), rv.csrw(Csr.MEPC, 5), *rv.li(5, mstatus), rv.csrw(Csr.MSTATUS, 5)]
-    setup += [rv.csrrwi(0, Csr.MCAUSE, 7), rv.csrw(Csr.MCOUNTINHIBIT, 0), rv.NOP]
+    setup += [rv.csrrwi(0, Csr.MCAUSE, 7), rv.csrw(Csr.MCOUNTINHIBIT, 0), rv.WFI, rv.NOP]
     program.memory.load(HALT, [*setup, rv.csrr(5, Csr.MINSTRET), instruction, report(0), *END])
     handler = [rv.csrr(6, Csr.MINSTRET), rv.sub(6, 6, 5)]
     if check_count:
@@ -203,9 +252,10 @@ def zcb_program(instructions, legal):
     return program
 
 
-def bitmanip_program(legal):
+def bitmanip_program(legal, names=BITMANIP):
     program = Program()
-    for name, (word, compute) in BITMANIP.items():
+    for name in names:
+        word, compute = BITMANIP[name]
         a, b = random.getrandbits(32) | 0x8080, random.getrandbits(32)
         program.add(*rv.li(5, a), *rv.li(6, b), rv.addi(7, 0, 0x77))
         if legal:
@@ -237,7 +287,11 @@ async def other_zcb_forms_need_no_zbb(dut):
 @cocotb.test()
 async def all_forms_execute_with_the_extension(dut):
     system = System(dut)
-    await system.run(zcb_program(ZCB_BASE | ZCB_ZBB, legal=True), bitmanip=True)
-    program = bitmanip_program(legal=True)
-    program.add_illegal(rv.r_type(Opcode.OP, 4, 0x04, 7, 5, 1), "pack")
-    await system.run(program, bitmanip=True)
+    without_zbc = [name for name in BITMANIP if not name.startswith("clmul")]
+    for extension, names in ((FULL_B, BITMANIP), (B_WITHOUT_ZBC, without_zbc)):
+        await system.run(zcb_program(ZCB_BASE | ZCB_ZBB, legal=True), bitmanip=extension)
+        program = bitmanip_program(legal=True, names=names)
+        program.add_illegal(of_registers(0x04, 4, rs2=1), "pack")
+        for name in ("andn", "cpop"):
+            program.add_illegal(BITMANIP[name][0] | 1 << 31, f"{name} with bit 31 set")
+        await system.run(program, bitmanip=extension)

@@ -10,6 +10,7 @@ from common.signals import drive, read, reset, settle, start_clock, tick
 TRAP, HALT, DEBUG_EXCEPTION, DATA, REPORT, FINISH, BOOT = 0x100, 0x200, 0x400, 0x600, 0x7F0, 0x7F4, 0x1000
 SCRATCH = 31  # the register that the trap handler uses
 ILLEGAL_INSTRUCTION = 2
+NO_B, B_WITHOUT_ZBC, FULL_B = range(3)
 END = [rv.sw(0, 0, FINISH), rv.jal(0, 0)]
 
 
@@ -85,7 +86,7 @@ class System:
         self.dut = dut
         start_clock(dut.clk)
 
-    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, bitmanip=False, halted=False):
+    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, bitmanip=NO_B, halted=False):
         """Run to the end, comparing each report. `halted` starts in debug mode."""
         dut, memory, expected = self.dut, program.memory, deque(program.expected)
         memory.load(BOOT, program.words + END)
@@ -106,6 +107,7 @@ class System:
                     dut.halt_request.value = 0
             if data.granting and read(dut.data_request):
                 address = read(dut.data_address)
+                assert address in (DATA, REPORT, FINISH), f"no instruction accesses {address:#x}"
                 data.responses.append(memory.read(address))
                 if address == FINISH:
                     assert not expected, f"the program ended without reporting {expected[0][1]}"

@@ -118,7 +118,7 @@ async def timer_stays_enabled_across_a_trap(dut):
     await access(dut, "mie", SET, MTIE)
     await access(dut, "mstatus", WRITE, MIE)
     assert await timer_interrupts(dut), "no interrupt with both enables set"
-    await execute(dut, i_trap=1)
+    await execute(dut, i_trap=1, i_rf_csr_out=1)  # what the displaced instruction reads must not matter
     assert (cause := await read_csr(dut, "mcause")) == TIMER_CAUSE, f"mcause is {cause:#x}"
     assert not await timer_interrupts(dut), "an interrupt inside the handler"
     await execute(dut, i_mret=1)

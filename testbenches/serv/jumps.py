@@ -45,7 +45,7 @@ async def aligner_alone_allows_halfword_targets(dut):
 
 @cocotb.test()
 async def compressed_alone_traps_on_halfword_targets(dut):
-    await check(Core(dut), COMPRESSED, "jal", JUMPS["jal"], [MISALIGNED_FETCH, JUMP])
+    await check_jumps(dut, COMPRESSED, [MISALIGNED_FETCH, JUMP])
 
 
 @cocotb.test()
@@ -76,7 +76,8 @@ async def word_targets_never_trap(dut):
 @cocotb.test()
 async def misaligned_data_still_traps(dut):
     core = Core(dut)
-    await check(core, ALIGN, f"lw from {DATA + 2:#x}", rv.lw(2, BASE, 2), [MISALIGNED_LOAD, JUMP])
+    for build in (PLAIN, ALIGN, COMPRESSED, BOTH):
+        await check(core, build, f"lw from {DATA + 2:#x}", rv.lw(2, BASE, 2), [MISALIGNED_LOAD, JUMP])
     await check(core, ALIGN, f"sh to {DATA + 1:#x}", rv.sh(2, BASE, 1), [MISALIGNED_STORE, JUMP])
 
 

@@ -1,12 +1,12 @@
 // The CSR file behind plain ports. Fields are set by name, so this fits every release's pipeline structs.
-// With COPIES = 2 a second file, which differs only in its PMP granularity, follows the same inputs.
+// Each bit set in GRANULARITIES adds a copy with that PMP granularity. All follow the same inputs.
 module cs_registers_top import cv32e40s_pkg::*; #(
   parameter bit CLIC = 0,
-  parameter int PMP_ENTRIES = 0, COPIES = 1, GRANULARITY = 0, SECOND_GRANULARITY = 0
+  parameter int PMP_ENTRIES = 0, GRANULARITIES = 1
 ) (
   input  logic clk, rst_n,
-  input  logic observe_second,
-  output logic [7:0] granularity,
+  input  logic [2:0] granularity,  // the copy to observe
+  output logic [7:0] granularities,
   // execute stage
   input  logic [11:0] read_address,
   input  logic [1:0] execute_privilege,
@@ -55,15 +55,15 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     logic [31:0] configs;
     logic [4*34-1:0] addresses;
   } view_t;
-  view_t views[2], view;
+  view_t views[8], view;
 
-  for (genvar n = 0; n < COPIES; n++) begin : copies
+  for (genvar n = 0; n < 8; n++) if (GRANULARITIES[n]) begin : copies
     pmp_csr_t pmp;
     assign {views[n].configs, views[n].addresses} = {pmp.cfg[3:0], pmp.addr[3:0]};
 
     cv32e40s_cs_registers #(
       .SMCLIC(CLIC), .MTVT_ADDR_WIDTH(25),
-      .PMP_NUM_REGIONS(PMP_ENTRIES), .PMP_GRANULARITY(n == 0 ? GRANULARITY : SECOND_GRANULARITY)
+      .PMP_NUM_REGIONS(PMP_ENTRIES), .PMP_GRANULARITY(n)
     ) unit (
       .clk, .rst_n, .id_ex_pipe_i(execute), .ex_wb_pipe_i(writeback), .ctrl_fsm_i(control),
       .csr_rdata_o(views[n].read_data), .csr_illegal_o(views[n].illegal), .csr_err_o(views[n].shadow_error),
@@ -75,8 +75,8 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     );
   end
 
-  assign granularity = 8'(observe_second ? SECOND_GRANULARITY : GRANULARITY);
-  assign view = views[observe_second];
+  assign granularities = 8'(GRANULARITIES);
+  assign view = views[granularity];
   assign {read_data, illegal, shadow_error} = {view.read_data, view.illegal, view.shadow_error};
   assign {privilege, data_privilege} = {view.privilege, view.data_privilege};
   assign {fetch_privilege, fetch_privilege_set} = {view.fetch.priv_lvl, view.fetch.priv_lvl_set};

@@ -5,6 +5,8 @@ module bypass_top import cv32e40x_pkg::*; (
   input  logic [4:0] id_rs1, id_rs2, ex_rd, wb_rd,
   input  logic ex_valid, ex_csr, ex_system, ex_mret, ex_pointer, ex_table_jump, ex_load, ex_writes,
   input  logic wb_valid, wb_csr, wb_system, wb_mret, wb_pointer, wb_table_jump, wb_load, wb_writes, wb_ready,
+  input  logic ex_wfi, ex_wfe, ex_reads_counter, ex_reads_mnxti, wb_enables_interrupts,
+  output logic sleep_stall, counter_stall, mnxti_id_stall, mnxti_ex_stall, interrupt_stall,
   output logic csr_stall, load_stall, jalr_stall, suppress_writes,
   output logic [1:0] forward_a, forward_b
 );
@@ -23,6 +25,7 @@ module bypass_top import cv32e40x_pkg::*; (
     {ex.csr_en, ex.sys_en, ex.sys_mret_insn, ex.lsu_en} = {ex_csr, ex_system, ex_mret, ex_load};
     {wb.csr_en, wb.sys_en, wb.sys_mret_insn, wb.lsu_en} = {wb_csr, wb_system, wb_mret, wb_load};
     {ex.rf_we, ex.rf_waddr, wb.rf_we, wb.rf_waddr} = {ex_writes, ex_rd, wb_writes, wb_rd};
+    {ex.sys_wfi_insn, ex.sys_wfe_insn} = {ex_wfi, ex_wfe};
     ex.csr_op = ex_csr ? CSR_OP_WRITE : CSR_OP_READ;
     wb.csr_op = wb_csr ? CSR_OP_WRITE : CSR_OP_READ;
     {ex.alu_operand_b[11:0], wb.csr_addr} = {2{CSR_MCAUSE}};
@@ -33,10 +36,14 @@ module bypass_top import cv32e40x_pkg::*; (
     .if_id_pipe_i(id), .id_ex_pipe_i(ex), .ex_wb_pipe_i(wb), .ctrl_byp_o(result),
     .rf_re_id_i(id_reads), .rf_raddr_id_i(sources), .wb_ready_i(wb_ready),
     .alu_jmpr_id_i(id_jalr), .sys_mret_id_i(id_mret), .csr_en_raw_id_i(id_csr), .csr_op_id_i(CSR_OP_READ),
-    .csr_counter_read_i('0), .csr_mnxti_read_i('0), .csr_irq_enable_write_i('0)
+    .csr_counter_read_i(ex_reads_counter), .csr_mnxti_read_i(ex_reads_mnxti),
+    .csr_irq_enable_write_i(wb_enables_interrupts)
   );
 
   assign {csr_stall, load_stall, jalr_stall} = {result.csr_stall, result.load_stall, result.jalr_stall};
   assign {forward_a, forward_b} = {result.operand_a_fw_mux_sel, result.operand_b_fw_mux_sel};
+  assign {sleep_stall, counter_stall} = {result.wfi_wfe_stall, result.minstret_stall};
+  assign {mnxti_id_stall, mnxti_ex_stall} = {result.mnxti_id_stall, result.mnxti_ex_stall};
+  assign interrupt_stall = result.irq_enable_stall;
   assign suppress_writes = result.deassert_we;
 endmodule

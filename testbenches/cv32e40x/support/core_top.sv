@@ -1,9 +1,10 @@
-// The core with Zc, its buses on plain ports and no coprocessor. With COPIES = 2 a second core has the
-// bit-manipulation extensions as well; `bitmanip` chooses the core that runs, and the other stays in reset.
+// The core with Zc, its buses on plain ports and no coprocessor. With COPIES = 3 there is a core for
+// each value of B_EXT; `bitmanip` chooses the one that runs, and the others stay in reset.
 module core_top import cv32e40x_pkg::*; #(
   parameter int COPIES = 1
 ) (
-  input  logic clk, rst_n, bitmanip, halt_request,
+  input  logic clk, rst_n, halt_request,
+  input  logic [1:0] bitmanip,
   input  logic [31:0] boot_address, trap_address, halt_address, debug_exception_address,
   input  logic fetch_grant, fetch_valid, data_grant, data_valid,
   input  logic [31:0] fetch_word, data_word,
@@ -16,7 +17,7 @@ module core_top import cv32e40x_pkg::*; #(
     logic [31:0] fetch_address, data_address, written;
     logic [3:0] enables;
   } requests_t;
-  requests_t requests[2];
+  requests_t requests[4];
 
   assign {fetch_request, data_request, data_write, fetch_address, data_address, data_written, data_enables} =
     requests[bitmanip];
@@ -26,7 +27,7 @@ module core_top import cv32e40x_pkg::*; #(
     assign {xif.compressed_ready, xif.compressed_resp, xif.issue_ready, xif.issue_resp} = '0;
     assign {xif.mem_valid, xif.mem_req, xif.result_valid, xif.result} = '0;
 
-    cv32e40x_core #(.ZC_EXT(1), .B_EXT(n == 0 ? B_NONE : ZBA_ZBB_ZBC_ZBS)) core (
+    cv32e40x_core #(.ZC_EXT(1), .B_EXT(n == 0 ? B_NONE : n == 1 ? ZBA_ZBB_ZBS : ZBA_ZBB_ZBC_ZBS)) core (
       .clk_i(clk), .rst_ni(rst_n && bitmanip == n), .fetch_enable_i('1), .debug_req_i(halt_request),
       .boot_addr_i(boot_address), .mtvec_addr_i(trap_address),
       .dm_halt_addr_i(halt_address), .dm_exception_addr_i(debug_exception_address),
