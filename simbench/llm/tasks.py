@@ -15,7 +15,7 @@ NO_MODIFICATION = "No modification needed."
 
 _DIFF_FORM = (
     "Give the patch as one unified diff in a ```diff block, with `--- a/PATH` and `+++ b/PATH` lines and "
-    "three lines of unchanged context around each change. Keep the existing ports as they are."
+    "three lines of unchanged context around each change. Keep the top module's existing ports as they are."
 )
 _UNSEEN = "Modules, packages and macros that are used but not shown exist elsewhere."
 _INSTRUCTIONS = {
