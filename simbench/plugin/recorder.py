@@ -29,6 +29,7 @@ class Recorder:
         self._lines: list[str] = []
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._forget_quiet_reports()
         if report.nodeid in self._results or report.nodeid not in self._selected:
             return
         if row := vars(report).pop(ROW, None):
@@ -41,6 +42,13 @@ class Recorder:
         self._results[report.nodeid] = result
         with contextlib.suppress(OSError):  # a full disk is reported once, when the whole file is written
             self._writer.add(result)
+
+    def _forget_quiet_reports(self) -> None:
+        """pytest searches every passed set-up and teardown for each failure, which takes quadratic time."""
+        config = self._run.config
+        terminal = config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and config.getoption("durations") is None:
+            terminal.stats.pop("", None)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -173,3 +173,12 @@ def test_the_plugin_leaves_other_projects_alone(tmp_path):
 def test_the_bundled_predictions(tmp_path, name, verdicts):
     run_pytest(REPO, "--patches", f"patches/{name}.jsonl", "--simbench-out", tmp_path)
     assert {row["verdict"] for row in read_jsonl(tmp_path / "results.jsonl")} == verdicts
+
+
+def test_pytest_keeps_no_report_that_each_failure_would_search(examples):
+    (examples / "conftest.py").write_text(
+        "def pytest_terminal_summary(terminalreporter):\n"
+        "    print('kept', len(terminalreporter.stats.get('', [])))\n"
+    )
+    done, _ = score(examples, [prediction("")] * 20)
+    assert "20 failed" in done.stdout and ("kept 0\n" in done.stdout or "kept 1\n" in done.stdout)
