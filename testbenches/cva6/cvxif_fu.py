@@ -107,6 +107,17 @@ async def rejection_survives_a_run_of_results(dut):
 
 
 @cocotb.test()
+async def accepted_instructions_hold_back_no_write_back(dut):
+    bench = Bench(dut)
+    await bench.reset()
+    for _ in range(8):
+        await bench.cycle(result=True, issue=1)
+        for _ in range(3):
+            await bench.cycle(issue=1, accept=1)
+        assert not bench.owed, f"no write-back for {bench.owed} while instructions are accepted"
+
+
+@cocotb.test()
 async def lone_events_are_written_back_at_once(dut):
     bench = Bench(dut)
     await bench.reset()

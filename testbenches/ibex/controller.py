@@ -225,13 +225,23 @@ async def stepping_a_trapping_ebreak_is_a_step(dut):
         await pipeline.check(["trap 3", "debug: step"], f"(privilege, ebreakm, ebreaku) = {setting}")
 
 
-@cocotb.test()
-async def halting_at_a_trapping_ebreak_is_a_halt_request(dut):
-    pipeline = await Pipeline.start(dut)
+async def check_requests_at_trapping_ebreaks(pipeline):
     for setting, step in product(EBREAK_TRAPS, (0, 1)):
         await pipeline.resume(*setting, step)
         await pipeline.execute("ebrk", debug_req_i=1)
         await pipeline.check(["trap 3", "debug: halt request"], f"(privilege, ebreakm, ebreaku) = {setting}")
+
+
+@cocotb.test()
+async def halting_at_a_trapping_ebreak_is_a_halt_request(dut):
+    await check_requests_at_trapping_ebreaks(await Pipeline.start(dut))
+
+
+@cocotb.test()
+async def withdrawn_request_at_a_trapping_ebreak_is_still_the_cause(dut):
+    pipeline = await Pipeline.start(dut)
+    pipeline.withdraw_early = True
+    await check_requests_at_trapping_ebreaks(pipeline)
 
 
 @cocotb.test()

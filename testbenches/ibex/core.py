@@ -9,7 +9,7 @@ from common import riscv as rv
 from common.pmp import EXECUTE, NA4, NAPOT, READ, TOR, WRITE, Entry, napot
 from common.riscv import Csr
 from common.rv32_model import BASE, DATA, PROLOGUE, expect_stores, has_exited, random_body, report, reported
-from common.signals import drive
+from common.signals import drive, read
 from ibex.core_driver import BOOT, FETCH_OFF, FETCH_ON, HALT, Core
 
 CPUCTRL = 0x7C0
@@ -76,6 +76,33 @@ async def nothing_starts_while_fetch_is_disabled(dut):
 
 
 @cocotb.test()
+async def waking_starts_nothing_while_fetch_is_disabled(dut):
+    core = Core(dut)
+    await core.boot([rv.addi(1, 0, 8), rv.csrw(Csr.MIE, 1), rv.WFI, report(1)])
+    await core.run(30)
+    drive(dut, fetch_enable_i=FETCH_OFF)
+    await core.run(2)
+    drive(dut, irq_software_i=1)  # mstatus.MIE is clear, so this only ends the WFI
+    await core.run(12)
+    assert not core.data.requests, "the store after a WFI starts with fetch disabled"
+    drive(dut, fetch_enable_i=FETCH_ON)
+    await core.finish(100)
+    expect_reports(core, [8])
+
+
+@cocotb.test()
+async def store_in_progress_finishes_while_fetch_is_disabled(dut):
+    core = Core(dut)
+    for offset, words in ((0, [DATA]), (2, [DATA, DATA + 4])):
+        await core.boot([rv.sw(BASE, BASE, offset), rv.jal(0, 0)])
+        await core.run_until(lambda: read(dut.data_req_o), 40, "store with fetch enabled")
+        drive(dut, fetch_enable_i=FETCH_OFF)
+        await core.run(12)
+        seen = [store.address & ~3 for store in core.memory.stores]
+        assert seen == words, f"the store writes {[*map(hex, seen)]}, expected {[*map(hex, words)]}"
+
+
+@cocotb.test()
 async def pauses_lose_and_repeat_nothing(dut):
     core, body = Core(dut), random_body(range(1, 6))
     await core.boot(body, fetch_stalls=0.1, data_stalls=0.3, fetch_enable=FETCH_OFF)
@@ -106,10 +133,10 @@ def pmp_change(body, region, register, operation, allow=False, gap=0):
     return [DATA] if allow else [FETCH_FAULT, target, target]
 
 
-async def check_pmp_changes(dut, changes):
+async def check_pmp_changes(dut, changes, append=pmp_change):
     core, body, wanted = Core(dut), [rv.csrrwi(0, Csr.MSECCFG, RLB)], []
     for change in changes:
-        wanted += pmp_change(body, *change)
+        wanted += append(body, *change)
     await core.boot(body)
     await core.finish()
     expect_reports(core, wanted)
@@ -133,6 +160,30 @@ async def pmp_write_allows_the_next_instruction(dut):
     await check_pmp_changes(
         dut, [(random.randrange(16), name, rv.csrrw, True) for name in ("pmpcfg", "pmpaddr")]
     )
+
+
+def immediate_pmp_change(body, region, register, operation):
+    """Append a CSRRWI that allows the next store, or a CSRRSI that denies it. Returns its reports."""
+    config_csr, address_csr = Csr.PMPCFG0 + region // 4, Csr.PMPADDR0 + region
+    # Without this bit of pmpaddr, the region lies on code that has already run.
+    address_bit = 8
+    while not (target := next_address(body) + 4 * 7) >> 2 & address_bit:
+        body.append(rv.NOP)
+    values = {address_csr: target >> 2, config_csr: NO_ACCESS}
+    changed, bit = (config_csr, Entry(NA4).config) if register == "pmpcfg" else (address_csr, address_bit)
+    immediate = bit if operation is rv.csrrsi else 0
+    values[changed] &= ~immediate
+    for number, value in values.items():
+        body += write_csr(number, value)
+    body += [operation(0, changed, immediate), report(BASE)]
+    return [FETCH_FAULT, target, target] if immediate else [DATA]
+
+
+@cocotb.test()
+async def immediate_pmp_write_governs_the_next_instruction(dut):
+    # An immediate reaches only the first region of each pmpcfg.
+    changes = product(range(0, 16, 4), ("pmpcfg", "pmpaddr"), (rv.csrrwi, rv.csrrsi))
+    await check_pmp_changes(dut, changes, immediate_pmp_change)
 
 
 @cocotb.test()
@@ -242,6 +293,41 @@ async def debug_entry_bypasses_cached_lines(dut):
         core.memory.load(DATA + 72, [entry == "EBREAK"])
         drive(dut, debug_req_i=entry != "EBREAK")
         await expect_stamp(core, 20, f"debug code entered by {entry}")
+
+
+async def cache_routine(core, address):
+    """Call a routine until the cache holds it, and then spin, with its address in x7."""
+    calls = [rv.lw(6, BASE, 64), rv.bne(6, 0, 12), rv.jalr(1, 7, 0), rv.jal(0, -12)]
+    await core.boot([*rv.li(7, address), CACHE_ON, *calls, rv.sw(0, BASE, 68), rv.jal(0, 0)])
+    core.memory.load(address, [*stamp(1), rv.jalr(0, 1, 0)])
+    await core.run(CACHE_INVALIDATION_CYCLES + 60)
+    await expect_stamp(core, 1, "the called routine")
+    core.memory.load(DATA + 64, [1])
+    await core.run_until(lambda: core.memory.stores[-1].address == DATA + 68, 100, "end of the calls")
+
+
+@cocotb.test()
+async def debug_mode_bypasses_cached_program_code(dut):
+    core, routine = Core(dut), 0x2400
+    await cache_routine(core, routine)
+    core.memory.load(routine, [*stamp(20), rv.jal(0, 0)])
+    core.memory.load(HALT, [rv.jalr(0, 7, 0)])
+    drive(dut, debug_req_i=1)
+    await expect_stamp(core, 20, "program code that runs in debug mode")
+
+
+@cocotb.test()
+async def entry_after_a_step_bypasses_cached_lines(dut):
+    core = Core(dut)
+    await cache_routine(core, HALT)
+    core.memory.load(HALT, [rv.jal(0, 64)])
+    core.memory.load(HALT + 64, [rv.csrrsi(0, Csr.DCSR, 4), *[rv.NOP] * 8, rv.sw(0, BASE, 72), rv.DRET])
+    await request_halt(core)
+    await core.run_until(
+        lambda: core.memory.stores[-1].address == DATA + 72, 100, "store from the code that sets dcsr.step"
+    )
+    core.memory.load(HALT, [*stamp(20), rv.jal(0, 0)])
+    await expect_stamp(core, 20, "debug code entered by a step")
 
 
 @cocotb.test()
