@@ -70,6 +70,18 @@ async def request_held_past_escalation(dut):
 
 
 @cocotb.test()
+async def held_request_hides_no_fault(dut):
+    await start(dut, **IDLE)
+    held, later = "1" * 20, "0" * 8
+    for fault in "p0f":
+        await check(dut, {"line": "1", "ok": "00001", "fail": later + "1"}, ping=held, faults="." * 8 + fault)
+    # Whether an escalation acknowledges the old request again is left open.
+    await check(dut, {"line": "1000000011111", "fail": ""}, ping=held, escalate=later + "1111")
+    fail = (await run(dut, ping=held, escalate=later + "1111", faults="." * 9 + "n"))["fail"]
+    assert fail.find("1") == 9, f"integ_fail_o is {fail} for an escalation that is unanswered in cycle 9"
+
+
+@cocotb.test()
 async def each_request_sends_one_ping(dut):
     await start(dut, **IDLE)
     gaps = [1, 1, *(random.randint(1, 5) for _ in range(8))]

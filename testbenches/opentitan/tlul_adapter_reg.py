@@ -41,8 +41,11 @@ def integrity(data):
     return checks
 
 
-async def transact(dut, *, malformed=False, error=0, steady=False, **fields):
-    """Check one access, and return the register's value and the response in each cycle that it is held."""
+async def transact(dut, *, malformed=False, error=0, steady=False, waiting=None, **fields):
+    """Check one access, and return the register's value and the response in each cycle that it is held.
+
+    `waiting` is the opcode of another request, which the host offers for as long as the response is held.
+    """
     request = {"valid": 1, "size": 2, "mask": 0b1111, "type": DATA, "source": random.getrandbits(8)}
     request |= {"address": random.getrandbits(30) << 2, "data": random.getrandbits(32)} | fields
     register, is_read = random.getrandbits(32), request["opcode"] == GET
@@ -61,9 +64,10 @@ async def transact(dut, *, malformed=False, error=0, steady=False, **fields):
     wanted = {"valid": 1, "a_ready": 0, "opcode": int(is_read), "error": int(malformed or error)}
     wanted |= {"size": request["size"], "source": request["source"]}
     responses = []
-    for remaining in reversed(range(random.randint(1, 3))):
+    following = {} if waiting is None else request | {"opcode": waiting}
+    for remaining in reversed(range(3 if following else random.randint(1, 3))):
         bus = register if steady else random.getrandbits(32)
-        await apply(dut, tl_i=REQUEST.pack(d_ready=remaining == 0), rdata_i=bus, error_i=0)
+        await apply(dut, tl_i=REQUEST.pack(d_ready=remaining == 0, **following), rdata_i=bus, error_i=0)
         response = RESPONSE.unpack(read(dut.tl_o))
         assert wanted.items() <= response.items(), f"the response is {response}, expected {wanted}"
         responses.append(response)
@@ -97,6 +101,15 @@ async def write_response_is_all_ones(dut):
     for fields in ({"opcode": PUT_FULL}, {"opcode": PUT_PARTIAL, "mask": 0b0110}) * 4:
         _, responses = await transact(dut, **fields)
         expect_data(responses, ONES)
+
+
+@cocotb.test()
+async def waiting_request_leaves_response_alone(dut):
+    await start(dut, **IDLE)
+    for opcode, waiting in itertools.pairwise((GET, PUT_FULL, GET, GET, PUT_PARTIAL, PUT_FULL, None)):
+        register, responses = await transact(dut, opcode=opcode, waiting=waiting)
+        expect_data(responses, register if opcode == GET else ONES)
+        expect_integrity(responses)
 
 
 @cocotb.test()

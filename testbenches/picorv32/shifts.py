@@ -9,9 +9,10 @@ from common.rv32_model import random_body, report
 from common.signals import start_clock
 from picorv32.core import run_against_model
 
-SMALL, SMALL_BARREL, FULL, SMALL_COMPRESSED = range(4)
+SMALL, SMALL_BARREL, FULL, SMALL_COMPRESSED, SMALL_INTERRUPTS = range(5)
 VALUE = 0x9E37_79B9
 C_NOP = 0x0001
+CUSTOM_0, GETQ, SETQ = 0x0B, 0, 1  # an opcode, and two values of its funct7
 # The compressed form of each shift, on x8 and by 0.
 SHIFTS = {rv.slli: 0x0402, rv.srli: 0x8001, rv.srai: 0x8401}
 
@@ -71,3 +72,16 @@ async def random_program_with_16_registers(dut):
 async def random_program_with_32_registers(dut):
     start_clock(dut.clk)
     await check(dut, FULL, random_body([1, 17, 8, 24, 31]) + immediate_shifts([16, 31]))
+
+
+@cocotb.test()
+async def interrupt_registers_with_16_registers(dut):
+    start_clock(dut.clk)
+    body, equivalent = [], []
+    for q in range(4):
+        body += [rv.addi(1, 0, 100 + q), rv.r_type(CUSTOM_0, 2, SETQ, q, 1, 0)]
+    for q in range(4):
+        body += [rv.r_type(CUSTOM_0, 4, GETQ, 2, q, 0), report(2)]
+        equivalent += [rv.addi(2, 0, 100 + q), report(2)]
+    shifts = immediate_shifts([16, 31])
+    await check(dut, SMALL_INTERRUPTS, body + shifts, equivalent + shifts)

@@ -163,3 +163,19 @@ async def busy_error_leaves_other_registers_alone(dut):
         await access(dut, WRITE, register, value)
     for register, value in values.items():
         await expect_register(dut, register, value, "sbbusyerror is set")
+
+
+@cocotb.test()
+async def overrun_transfer_still_finishes(dut):
+    await start(dut)
+    dut.sbbusy_i.value = 1
+    await access(dut, READ, SBDATA0, blocked=True)
+    address, loaded = random.getrandbits(64), random.getrandbits(64)
+    drive(dut, sbaddress_i=address, sbdata_valid_i=1, sbdata_i=loaded)
+    await tick(dut.clk_i)
+    drive(dut, sbbusy_i=0, sbdata_valid_i=0)
+    await expect_busy_error(dut, 1, "the end of the transfer does not clear it")
+    await expect_register(dut, SBADDRESS0, address & 0xFFFF_FFFF, "the bus master moved the address on")
+    await clear(dut, BUSY_ERROR)
+    await expect_register(dut, SBDATA1, loaded >> 32, "data that came while sbbusyerror was set")
+    await expect_register(dut, SBDATA0, loaded & 0xFFFF_FFFF, "data that came while sbbusyerror was set")
