@@ -34,6 +34,7 @@ DEBUG_CSRS = (Csr.DCSR, Csr.DPC)
 DEBUG_SCRATCH = (Csr.DSCRATCH0, Csr.DSCRATCH1)
 MISA_NON_STANDARD = 1 << 23
 MISA_STANDARD = 1 << 30 | sum(1 << ord(letter) - ord("A") for letter in "IMCU")
+MISA_OTHER = 1 << 30 | sum(1 << ord(letter) - ord("A") for letter in "IFCU")
 PMP_ENTRIES = 2
 PMP_LOCK = 0x80
 PMP_RIGHTS = (0, 1, 3, 4, 5, 7)  # write without read is reserved
@@ -116,6 +117,14 @@ async def misa_reports_the_non_standard_extension(dut):
     await hart.expect(Csr.MISA, MISA_NON_STANDARD, "after reset", MISA_NON_STANDARD)
     await hart.access(Csr.MISA, 0)
     await hart.expect(Csr.MISA, MISA_NON_STANDARD, "after writing zero", MISA_NON_STANDARD)
+
+
+@cocotb.test()
+async def misa_follows_the_configured_extensions(dut):
+    hart = await start(dut)
+    dut.granularity.value = 1  # the copy that OTHER_EXTENSIONS changes
+    await settle()
+    await hart.expect(Csr.MISA, MISA_OTHER | MISA_NON_STANDARD, "with no M, and a coprocessor that adds F")
 
 
 @cocotb.test()

@@ -143,7 +143,7 @@ async def csr_reads_see_the_latest_write(dut):
     await System(dut).run(program)
 
 
-def table_jumps(fillers):
+def table_jumps(fillers, before=(), set_and_clear=False):
     """Each jump follows a change of jvt. Its entry in the old table leads to a report of zero."""
     program, tables = Program(), itertools.cycle((0x8000, 0xC400))
     table = next(tables)
@@ -153,7 +153,12 @@ def table_jumps(fillers):
     indices += random.sample(range(FIRST_LINKING_INDEX, 256), count)
     for index, filler in zip(indices, fillers * 2, strict=True):
         stale, table = table, next(tables)
-        program.add(rv.addi(1, 0, 0), *rv.li(5, table), rv.csrw(JVT, 5), *filler)
+        program.add(rv.addi(1, 0, 0), *rv.li(5, table))
+        if set_and_clear:
+            change = rv.csrrs if table > stale else rv.csrrc
+            program.add(*rv.li(7, table ^ stale), *before, change(0, JVT, 7), *filler)
+        else:
+            program.add(*before, rv.csrw(JVT, 5), *filler)
         link = program.here + 2 if index >= FIRST_LINKING_INDEX else 0
         program.add(padded(0xA002 | index << 2), report(0))
         program.memory.load(stale + 4 * index, [program.here])
@@ -171,6 +176,9 @@ async def table_jump_uses_the_jvt_just_written(dut):
     system = System(dut)
     await system.run(table_jumps(fillers))
     await system.run(table_jumps(fillers), fetch_readiness=0.8, data_readiness=0.4)
+    await system.run(table_jumps(fillers[:3], set_and_clear=True))
+    # A slow load ahead of the write keeps it in the pipeline for longer.
+    await system.run(table_jumps(fillers[:2] * 2, before=[load]), data_readiness=0.3)
 
 
 @cocotb.test()

@@ -1,4 +1,4 @@
-"""SERV's register-file RAM, at every width at once (support/rf_ram_widths.v)."""
+"""SERV's register-file RAM, at every width, with and without CSR slots (support/rf_ram_widths.v)."""
 
 import random
 
@@ -27,14 +27,16 @@ class Rams:
         dut.read_bit.value = random.choice(OTHERS if read_bit in X0 else X0)
         await dut.clk.falling_edge
         await settle()
-        answers = str(dut.read_data.value)[::-1]
+        builds = {4: dut.read_data} | ({0: dut.read_data_without_csrs} if read_bit < 32 * 32 else {})
+        answers = {csr_regs: str(port.value)[::-1] for csr_regs, port in builds.items()}
         for width in WIDTHS:
             wanted = 0 if read_bit in X0 else self.words.get((width, read_bit // width))
-            seen = answers[width - 2 : 2 * width - 2][::-1]
-            assert wanted is None or seen == f"{wanted:0{width}b}", (
-                f"width {width}: address {read_bit // width} (register {read_bit // 32}) reads {seen}, "
-                f"expected {wanted:0{width}b}"
-            )
+            for csr_regs, answer in answers.items():
+                seen = answer[width - 2 : 2 * width - 2][::-1]
+                assert wanted is None or seen == f"{wanted:0{width}b}", (
+                    f"width {width}, {csr_regs} CSR slots: address {read_bit // width} "
+                    f"(register {read_bit // 32}) reads {seen}, expected {wanted:0{width}b}"
+                )
             if write:
                 self.words[width, write_bit // width] = data % (1 << width)
 

@@ -1,5 +1,6 @@
 // The CSR file behind plain ports. Fields are set by name, so this fits every release's pipeline structs.
 // Each bit set in GRANULARITIES adds a copy with that PMP granularity. All follow the same inputs.
+// With OTHER_EXTENSIONS, all copies but the first have no M extension, and a coprocessor that adds F.
 module cs_registers_top import cv32e40s_pkg::*; #(
   parameter bit CLIC = 0,
   parameter int PMP_ENTRIES = 0, GRANULARITIES = 1
@@ -62,6 +63,9 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     assign {views[n].configs, views[n].addresses} = {pmp.cfg[3:0], pmp.addr[3:0]};
 
     cv32e40s_cs_registers #(
+`ifdef OTHER_EXTENSIONS
+      .M_EXT(n == 0 ? M : M_NONE), .X_EXT(n != 0), .X_MISA(32'h20),
+`endif
       .SMCLIC(CLIC), .MTVT_ADDR_WIDTH(25),
       .PMP_NUM_REGIONS(PMP_ENTRIES), .PMP_GRANULARITY(n)
     ) unit (
