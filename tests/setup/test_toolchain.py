@@ -39,7 +39,10 @@ def test_locks_hold_no_address(simulator):
 
 @pytest.mark.parametrize("simulator", ["icarus", "verilator"])
 def test_a_simulator_on_path(examples, simulator):
-    path = os.environ["PATH"] + os.pathsep + find_toolchain(simulator, "pinned").bin
+    programs = find_toolchain(simulator, "pinned").bin
+    if simulator == "verilator" and " " in programs:
+        pytest.skip("the `verilator` script does not run from a folder with a space")
+    path = os.environ["PATH"] + os.pathsep + programs
     options = ("--simbench-toolchain", "path", "--simbench-sim", simulator)
     _, (row,) = score(examples, [prediction(FIX)], *options, env={"PATH": path})
     assert row["resolved"], row["detail"]
