@@ -129,6 +129,7 @@ def test_no_privileges(box, kind):
 
 
 def test_a_sandbox_that_dies_is_an_error(box, kind):
+    run(box, "pass")  # all its processes have started by then
     if kind == "docker":
         box._client.api.kill(box.container)
     else:
