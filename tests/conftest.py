@@ -54,6 +54,13 @@ def examples(tmp_path):
 
 
 @pytest.fixture
+def here(examples, monkeypatch):
+    """The example designs, as the current folder."""
+    monkeypatch.chdir(examples)
+    return examples
+
+
+@pytest.fixture
 def no_stored_verdicts(tmp_path_factory, monkeypatch):
     """A cache with the shared one's downloads and an empty store."""
     shared, own = cache_dir(), tmp_path_factory.mktemp("cache")

@@ -24,10 +24,8 @@ def server(monkeypatch, no_stored_verdicts):
 
 
 @pytest.fixture
-def suite(examples, monkeypatch):
-    """The example designs, as the current folder."""
-    monkeypatch.chdir(examples)
-    return examples
+def suite(here):
+    return here
 
 
 @pytest.fixture

@@ -55,12 +55,6 @@ def runs():
 
 
 @pytest.fixture
-def here(examples, monkeypatch):
-    monkeypatch.chdir(examples)
-    return examples
-
-
-@pytest.fixture
 def simbench(here):
     """Runs a command in this process, in a suite of the example designs. An InputError is raised."""
     app = typer.Typer()
