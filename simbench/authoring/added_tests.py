@@ -22,7 +22,7 @@ def _about_added_tests(
     manifest = instance.manifest
     listed = {name for build in manifest.all_builds for names in manifest.tests_in(build) for name in names}
     design = fixed_design(instance) if instance.has_reference else instance.design
-    for build in manifest.all_builds:
+    for build in manifest.tested_builds:
         finding = run_every_test(evaluator, instance, design, build)
         failing = (name for name, status in finding.tests.items() if status not in ("passed", "skipped"))
         name = next((each for each in failing if not {each, each.partition("/")[0]} & listed), None)

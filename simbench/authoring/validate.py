@@ -74,7 +74,7 @@ def _about_symptom(evaluator: Evaluator, instance: Instance, seed: int) -> _Comp
 
 
 def _about_bug(evaluator: Evaluator, instance: Instance, seed: int) -> _Complaints:
-    for build in instance.manifest.all_builds:
+    for build in instance.manifest.tested_builds:
         finding = evaluator.findings.of(evaluator.trial(instance, instance.design, build, seed))
         passed = {name for name, status in finding.tests.items() if status == "passed"}
         shows_bug, others = instance.manifest.tests_in(build)
@@ -89,7 +89,7 @@ def _about_bug(evaluator: Evaluator, instance: Instance, seed: int) -> _Complain
 def _about_reference(evaluator: Evaluator, instance: Instance, seed: int) -> _Complaints:
     for build in instance.manifest.all_builds:
         trials = evaluator.trials(instance, build, seed)
-        if instance.testbench:
+        if instance.manifest.has_tests_in(build):
             finding = in_build(
                 build.name, evaluator.findings.of(trials.trial(trials.tests, trials.reference))
             )
@@ -103,7 +103,7 @@ def _about_contract(evaluator: Evaluator, instance: Instance, seed: int) -> _Com
     for build in instance.manifest.all_builds:
         trials = evaluator.trials(instance, build, seed)
         lockstep, where = Lockstep(prover := Prover(trials)), f" in build {build.name}" if build.name else ""
-        if instance.testbench and prover.contract.assume:
+        if instance.manifest.has_tests_in(build) and prover.contract.assume:
             watched = replace(
                 trials.reference, files={**trials.reference.files, **lockstep.terms.watched_files}
             )

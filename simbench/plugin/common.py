@@ -86,7 +86,7 @@ class Run:
         terminal = self.config.pluginmanager.get_plugin("terminalreporter")
         if terminal and not instance.is_downloaded:
             terminal.write_line(f"simbench: downloading the sources of {instance.id}")
-        _ = instance.design
+        _ = instance.design, instance.reference
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:

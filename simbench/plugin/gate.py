@@ -48,7 +48,7 @@ class Gate(ListedRun):
     def items(self, parent: pytest.Collector) -> Iterator[pytest.Item]:
         jobs: dict[str, Callable[[], Iterable[Remark]]] = {}
         for name, comparison in self._comparisons.items():
-            for build in comparison.listed.manifest.all_builds:
+            for build in comparison.listed.manifest.tested_builds:
                 jobs[f"{name}[tests{':' * bool(build.name)}{build.name}]"] = partial(
                     self._tests, comparison, build
                 )

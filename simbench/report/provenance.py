@@ -27,7 +27,14 @@ def suite_facts(suite: Suite) -> dict[str, str | None]:
         if name.lower().endswith(_HASHED)
     }
     for each in suite.values():  # these may lie behind a link
-        own = ("instance.toml", "issue.md", "fix.diff", *each.manifest.sources, *each.manifest.data)
+        own = (
+            "instance.toml",
+            "issue.md",
+            "fix.diff",
+            "fix.toml",
+            *each.manifest.sources,
+            *each.manifest.data,
+        )
         files |= {each.folder / path for path in own}
     digest = hashlib.sha256()
     for path in sorted(filter(Path.is_file, files)):

@@ -17,7 +17,7 @@ class Examination:
     def __init__(self, trials: Trials, candidate: Design) -> None:
         self.trials, self.prover = trials, Prover(trials)
         self._manifest, self._prove = trials.instance.manifest, trials.settings.prove
-        self._candidate = candidate
+        self._candidate, self._has_tests = candidate, self._manifest.has_tests_in(trials.build)
 
     @property
     def wants_proof(self) -> bool:
@@ -28,7 +28,7 @@ class Examination:
     @cached_property
     def tested(self) -> Finding:
         """Does it pass the tests: the testbench's, or else those that the contract generates?"""
-        if self._manifest.testbench:
+        if self._has_tests:
             return self.trials.run_tests(self._candidate)
         if self._manifest.contract:
             return Lockstep(self.prover).generated_tests(self._candidate)
@@ -43,7 +43,7 @@ class Examination:
         found, trials = [], self.trials
         if as_built := self.tested.as_built:
             without = self.tested
-            if self._manifest.testbench:
+            if self._has_tests:
                 without = trials.run_own(trials.tests, self.built, reuse=False)
             elif self._manifest.contract:
                 without = Lockstep(self.prover).generated_tests(self.built, own=True)
@@ -71,7 +71,7 @@ class Examination:
                 proof, warnings=(f"a counterexample does not replay in simulation: {proof.difference}",)
             )
         # Without an answer from the proof, random cycles are the next best thing.
-        if self._manifest.testbench and not (random := lockstep.generated_tests(self._candidate)).passed:
+        if self._has_tests and not (random := lockstep.generated_tests(self._candidate)).passed:
             equivalence = Equivalence.DIFFERS if random.failed else proof.equivalence
             return replace(random, equivalence=equivalence, tests={COUNTEREXAMPLE: "failed"})
         return proof

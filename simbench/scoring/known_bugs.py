@@ -42,7 +42,8 @@ def _may_change(other: Instance, texts: Mapping[str, str]) -> bool:
     """From the manifest alone."""
     if other.manifest.injected or not other.has_reference:
         return False
-    named = getattr(other.manifest.origin, "files", ())
+    written = other.written_fix
+    named = [each.file for each in written.edits] if written else getattr(other.manifest.origin, "files", ())
     return not named or any(posixpath.basename(path) in texts for path in named)
 
 

@@ -14,16 +14,17 @@ from simbench.core.files import read_user_text
 from simbench.core.model import HEADER_SUFFIXES, Design, Edit, InputError, Level, Patch
 from simbench.core.trials import Testbench
 from simbench.suite.git import GitTree, open_repository
-from simbench.suite.manifest import Evidence, GitOrigin, Manifest, WheelOrigin, read_toml
+from simbench.suite.manifest import Evidence, GitOrigin, Manifest, WheelOrigin, WrittenFix, read_toml
 from simbench.suite.reference import hunks, named_hunks
 from simbench.suite.testbench import load_testbench
 from simbench.suite.trees import FolderTree, link_target, read_file
-from simbench.suite.wheels import unpacked_wheel, wheel_folder
+from simbench.suite.wheels import wheel_folder, wheel_tree, wheels_of
 from simbench.verilog.text import include_paths, includes
 
 _DESCRIBED = (
     *("project", "top", "simulators", "testbench", "fail_to_pass", "pass_to_pass"),
     *("example", "fixed_on", "bug_kind", "effort", "whole_core", "upstream", "needs_report"),
+    *("fix_size", "fix_in_comment"),
 )
 # Reports once ended in this line, which is no part of a task.
 _AUTHOR_LINE = re.compile(r"(?im)^[*_ ]*model-written report[*_. ]*\s*\Z")
@@ -50,7 +51,8 @@ class Instance:
     @property
     def is_downloaded(self) -> bool:
         origin = self.manifest.origin
-        return not isinstance(origin, WheelOrigin) or is_filled(wheel_folder(origin.package, origin.buggy))
+        wheels = wheels_of(origin) if isinstance(origin, WheelOrigin) else []
+        return all(is_filled(wheel_folder(*each)) for each in wheels)
 
     @property
     def seed(self) -> int:
@@ -65,7 +67,13 @@ class Instance:
         facts["contract"] = self.manifest.contract is not None
         builds = [each.model_dump(mode="json", exclude_defaults=True) for each in self.manifest.builds]
         facts |= {"builds": builds, "levels": list(self.levels), "injected": bool(self.manifest.injected)}
-        return {"instance_id": self.id, "origin": self.origin, "report_author": self.report_author, **facts}
+        authors = {"report_author": self.report_author, "reference_author": self.reference_author}
+        return {"instance_id": self.id, "origin": self.origin, **authors, **facts}
+
+    @property
+    def reference_author(self) -> str | None:
+        """None if the reference is the project's own fix, or if there is none."""
+        return self.written_fix.author if self.written_fix else None
 
     @property
     def report_author(self) -> str | None:
@@ -156,10 +164,19 @@ class Instance:
         files |= {path: files[path].removeprefix("\ufeff") for path in files.keys() - set(manifest.data)}
         return design
 
+    @cached_property
+    def written_fix(self) -> WrittenFix | None:
+        path, origin = self.folder / "fix.toml", self.manifest.origin
+        if not origin or not path.is_file():
+            return None
+        if origin.fixed:
+            raise self._mistake("origin.fixed", "it gives the reference fix, and so does fix.toml")
+        return read_toml(path, WrittenFix)
+
     @property
     def has_reference(self) -> bool:
         origin = self.manifest.origin
-        return origin.fixed is not None if origin else (self.folder / "fix.diff").is_file()
+        return bool(self.written_fix or origin.fixed) if origin else (self.folder / "fix.diff").is_file()
 
     @cached_property
     def reference(self) -> Patch | None:
@@ -168,6 +185,8 @@ class Instance:
             return None
         if origin is None:
             return read_user_text(self.folder / "fix.diff")
+        if self.written_fix:
+            return tuple(each.as_edit() for each in self.written_fix.edits)
         edits: list[Edit] = []
         for path, found in self.upstream_hunks().items():
             edits += named_hunks(path, found, origin.hunks[path]) if path in origin.hunks else found
@@ -183,6 +202,8 @@ class Instance:
         for path in origin.files or files:
             if path not in files and self._buggy.read(path) is not None:
                 raise self._mistake("origin.files", f"{path} is not part of the design")
+            if isinstance(origin, WheelOrigin) and path in origin.moved and fixed.read(path) is None:
+                raise self._mistake("origin.moved", f"the fixed wheel has no {origin.moved[path]}")
             before, after = files.get(path, ""), (fixed.read(path) or "").removeprefix("\ufeff")
             found[path] = hunks(path, before, after) if before != after else []
         return found
@@ -198,8 +219,7 @@ class Instance:
         if isinstance(origin, GitOrigin):
             commit = (fixed and origin.fixed) or origin.buggy
             return open_repository(origin.repository, self.folder).tree(commit)
-        release = origin.fixed if fixed else origin.buggy
-        return FolderTree(unpacked_wheel(origin.package, release) / origin.root)
+        return wheel_tree(origin, fixed=fixed)
 
     def _add_included(self, files: dict[str, str], search_path: tuple[str, ...]) -> None:
         """Add each file that an `include names, in any branch of any conditional."""

@@ -87,19 +87,34 @@ class Release(Table):
     sha256: Annotated[str, BeforeValidator(lower), Field(pattern=r"^[0-9a-f]{64}$")]
 
 
+Package = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+
+
+class Library(Release):
+    """A further wheel, which the fix leaves alone."""
+
+    package: Package
+    root: RelativePath
+
+
 class WheelOrigin(Table):
     kind: Literal["wheel"]
-    package: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+    package: Package
     root: RelativePath
     buggy: Release
-    fixed: Release
-    files: Annotated[tuple[RelativePath, ...], Field(min_length=1)]
+    fixed: Release | None = None
+    files: tuple[RelativePath, ...] = ()
     hunks: dict[RelativePath, tuple[int, ...]] = {}  # each named by its first line in the buggy file
+    moved: dict[RelativePath, RelativePath] = {}  # the fixed wheel's path for a file, from the wheel's top
+    libraries: dict[RelativePath, Library] = {}  # by the folder of the design in which each appears
 
     @model_validator(mode="after")
-    def _hunks_are_in_files(self) -> Self:
-        for path in self.hunks.keys() - set(self.files):
-            raise ValueError(f"hunks names {path!r}, which is not in files")
+    def _fix_is_in_files(self) -> Self:
+        if bool(self.fixed) != bool(self.files):
+            raise ValueError("fixed and files go together")
+        for key, paths in (("hunks", self.hunks), ("moved", self.moved)):
+            for path in paths.keys() - set(self.files):
+                raise ValueError(f"{key} names {path!r}, which is not in files")
         return self
 
 
@@ -114,8 +129,22 @@ class GitOrigin(Table):
 
 class Upstream(Table):
     repository: str
-    commit: str
+    commit: str | None = None
     licence: str | None = None
+    release: str | None = None  # the first with the fix, where the commit is not known
+
+    @model_validator(mode="after")
+    def _names_the_fix(self) -> Self:
+        if self.commit is None and self.release is None:
+            raise ValueError("it needs a commit, or else a release")
+        return self
+
+
+class FixSize(Table):
+    """Of the reference. It is stated so that instances can be selected before they are downloaded."""
+
+    lines: Annotated[int, Field(ge=0)]  # of code, added and removed
+    files: Annotated[int, Field(ge=0)]
 
 
 class Mined(Table):
@@ -226,6 +255,8 @@ class Manifest(Table):
     whole_core: bool = False
     report_author: str | None = None
     needs_report: bool = False  # its tests demand a choice that only the report states
+    fix_in_comment: bool = False  # a comment in the buggy RTL states the fix
+    fix_size: FixSize | None = None
     upstream: Upstream | None = None
     mined: Mined | None = None
     injected: Injected | None = None
@@ -253,9 +284,9 @@ class Manifest(Table):
                 raise ValueError(f"the build {build.name!r} has a contract, but the instance has none")
             if tests and not self.testbench:
                 raise ValueError("tests are listed, but testbench is missing")
-            if self.testbench and not tests:
+            if self.testbench and not tests and not (self.contract and build.name):
                 raise ValueError(f"the build {build.name!r} has no tests")
-            if self.has_bench and tests != (top := build.top or self.top,):
+            if self.has_bench and tests and tests != (top := build.top or self.top,):
                 raise ValueError(f"a Verilog bench is one test, named after its top module, {top}")
         for listed in lists:
             for name in listed:
@@ -281,6 +312,11 @@ class Manifest(Table):
         return (OWN_BUILD, *self.builds)
 
     @property
+    def tested_builds(self) -> tuple[Build, ...]:
+        """In the others, only the contract speaks."""
+        return (OWN_BUILD, *(each for each in self.builds if not self.contract or self.has_tests_in(each)))
+
+    @property
     def can_be_simulated(self) -> bool:
         return bool(self.testbench or self.contract)
 
@@ -290,6 +326,9 @@ class Manifest(Table):
         return Contract(
             **{key: value for each in tables for key, value in each.model_dump(exclude_unset=True).items()}
         )
+
+    def has_tests_in(self, build: Build) -> bool:
+        return any(self.tests_in(build))
 
     def tests_in(self, build: Build) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """fail_to_pass and pass_to_pass. A test that a build names in one is not inherited in the other."""
@@ -314,11 +353,19 @@ class EditTable(Table):
         return Edit(self.file, self.start, self.end, self.text)
 
 
+class WrittenFix(Table):
+    """fix.toml: a reference that is not upstream's."""
+
+    author: Annotated[str, Field(pattern=r"\S")]
+    edits: Annotated[tuple[EditTable, ...], Field(min_length=1)]
+
+
 class EvidenceFix(Table):
     name: Annotated[str, Field(pattern=r"^[\w-]+$")]
     kind: Annotated[Literal["incomplete", "breaking", "alternative"], BeforeValidator(lower)]
     author: str
     why: str
+    independent: bool = False  # written without sight of the reference, the tests or the contract
     extends: str | None = None  # an earlier fix, whose edits this one also makes
     edits: Annotated[tuple[EditTable, ...], Field(min_length=1)]
 

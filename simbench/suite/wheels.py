@@ -8,7 +8,8 @@ from pathlib import Path
 from simbench.core.cache import cache_dir, fill_once
 from simbench.core.model import SimbenchError
 from simbench.core.process import pip
-from simbench.suite.manifest import Release
+from simbench.suite.manifest import Release, WheelOrigin
+from simbench.suite.trees import FolderTree
 
 
 def wheel_folder(package: str, release: Release) -> Path:
@@ -17,6 +18,20 @@ def wheel_folder(package: str, release: Release) -> Path:
 
 def unpacked_wheel(package: str, release: Release) -> Path:
     return fill_once(wheel_folder(package, release), lambda folder: _download(package, release, folder))
+
+
+def wheels_of(origin: WheelOrigin) -> list[tuple[str, Release]]:
+    """Every wheel that the design or its reference needs."""
+    own = [(origin.package, each) for each in (origin.buggy, origin.fixed) if each]
+    return [*own, *((each.package, each) for each in origin.libraries.values())]
+
+
+def wheel_tree(origin: WheelOrigin, *, fixed: bool) -> FolderTree:
+    if fixed and origin.fixed:
+        wheel = unpacked_wheel(origin.package, origin.fixed)
+        return FolderTree(wheel / origin.root, {old: wheel / new for old, new in origin.moved.items()})
+    libraries = {at: unpacked_wheel(each.package, each) / each.root for at, each in origin.libraries.items()}
+    return FolderTree(unpacked_wheel(origin.package, origin.buggy) / origin.root, libraries)
 
 
 def _download(package: str, release: Release, folder: Path) -> None:

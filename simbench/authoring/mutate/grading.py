@@ -106,7 +106,7 @@ def with_short_limit(evaluator: Evaluator, instance: Instance, fixed: Design) ->
     usual = instance.manifest.cpu_seconds or evaluator.settings.limits.cpu_seconds
     for seconds in (*(each for each in _SHORT_LIMITS if each < usual), usual):
         limited = evaluator.but(cpu_seconds=seconds)
-        trials = (limited.trial(instance, fixed, each) for each in instance.manifest.all_builds)
+        trials = (limited.trial(instance, fixed, each) for each in instance.manifest.tested_builds)
         reference = fold(
             [*map(limited.findings.of, trials)] if instance.testbench else [limited.examine(instance, fixed)]
         )
