@@ -94,7 +94,8 @@ def _about_reference(evaluator: Evaluator, instance: Instance, seed: int) -> _Co
                 build.name, evaluator.findings.of(trials.trial(trials.tests, trials.reference))
             )
         else:
-            finding = in_build(build.name, Lockstep(Prover(trials)).generated_tests(trials.reference))
+            lockstep = Lockstep(Prover(trials))
+            finding = in_build(build.name, lockstep.generated_tests(trials.reference, brief=True))
         yield finding, None if finding.passed else f"the reference fails: {finding.detail}"
 
 

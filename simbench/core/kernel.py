@@ -22,6 +22,10 @@ def _prctl(option: int, value: int) -> None:
 def become_supervisor() -> None:
     """Inherit every orphaned descendant, and let none of them read or write this process."""
     _prctl(_SET_CHILD_SUBREAPER, 1)
+    refuse_inspection()
+
+
+def refuse_inspection() -> None:
     _prctl(_SET_DUMPABLE, 0)
 
 

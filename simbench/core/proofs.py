@@ -106,7 +106,8 @@ class Stimulus:
     module: ClassVar[str] = "simbench.oracles.stimulus"
 
     model: Netlist
-    start: Trace = ()
+    start: Trace
+    cycles: int
 
 
 @dataclass(frozen=True)

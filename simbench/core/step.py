@@ -41,6 +41,27 @@ class Finished:
     exceeded: Exceeded | None
 
 
+@dataclass(frozen=True)
+class Cell:
+    """Where a step runs, and what it may use."""
+
+    scratch: Path  # the only place where it can write
+    cwd: Path
+    cpu_seconds: float
+    limits: Limits
+
+
+# Given the descriptors for output and for the channel, it starts a child of this process that calls `enter`.
+Start: TypeAlias = Callable[[Cell, int, int], int]
+
+# Children that run only simbench's own code, and outlive a step.
+RESIDENTS: set[int] = set()
+
+
+def forked(action: Callable[[], None]) -> Start:
+    return lambda cell, output, channel: os.fork() or enter(action, cell, output, channel)
+
+
 def command(argv: Sequence[str], env: Mapping[str, str], *, answers: bool = False) -> Callable[[], None]:
     """A step that is a program. With `answers`, its standard output is the answer."""
 
@@ -52,23 +73,15 @@ def command(argv: Sequence[str], env: Mapping[str, str], *, answers: bool = Fals
     return execute
 
 
-def run_step(
-    action: Callable[[], None],
-    scratch: Path,
-    cwd: Path,
-    cpu_seconds: float,
-    limits: Limits,
-    prompt: bytes = b"",
-) -> Finished:
-    """Run `action` in a child that can write only under `scratch`, and leave no process behind."""
+def run_step(start: Start, cell: Cell, prompt: bytes = b"") -> Finished:
+    """Run a child to its end, and leave no process behind."""
+    scratch, cpu_seconds, limits = cell.scratch, cell.cpu_seconds, cell.limits
     output, child_output = socket.socketpair()
     channel, child_channel = socket.socketpair()
     with output, channel:
         with child_output, child_channel:
             channel.sendall(prompt)
-            pid = os.fork()
-            if not pid:
-                _child(action, child_output, child_channel, scratch, cwd, cpu_seconds, limits)
+            pid = start(cell, child_output.fileno(), child_channel.fileno())
         received = {output: bytearray(), channel: bytearray()}
         try:
             exceeded = _watch(pid, received, scratch, cpu_seconds, limits)
@@ -101,29 +114,23 @@ def _require_healthy_machine(exit_code: int, output: bytes, scratch: Path) -> No
         raise SimbenchError(output.decode(errors="replace").splitlines()[-1].removesuffix(" (simbench)"))
 
 
-def _child(
-    action: Callable[[], None],
-    output: socket.socket,
-    channel: socket.socket,
-    scratch: Path,
-    cwd: Path,
-    cpu_seconds: float,
-    limits: Limits,
-) -> NoReturn:
+def enter(action: Callable[[], None], cell: Cell, output: int, channel: int) -> NoReturn:
+    """Confine this process, and do nothing but `action`."""
+    limits = cell.limits
     try:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
-        os.dup2(channel.fileno(), CHANNEL)
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.dup2(channel, CHANNEL)
         os.closerange(CHANNEL + 1, 256)
         os.setsid()
-        os.chdir(cwd)
+        os.chdir(cell.cwd)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         # These hold even if the supervisor dies; while it lives, it stops a step sooner.
         for kind, most, slack in (
             # At the hard limit the signal is SIGKILL, which would look like the machine's doing.
-            (resource.RLIMIT_CPU, math.ceil(cpu_seconds) + 2, 10),
+            (resource.RLIMIT_CPU, math.ceil(cell.cpu_seconds) + 2, 10),
             (resource.RLIMIT_DATA, (2 * limits.memory_mb + 1024) * _MB, 0),
             (resource.RLIMIT_FSIZE, limits.disk_mb * _MB, 0),
             (resource.RLIMIT_CORE, 0, 0),
@@ -131,7 +138,7 @@ def _child(
             with contextlib.suppress(ValueError):  # the user's own limit is lower
                 resource.setrlimit(kind, (most, most + slack))
         kernel.die_with_parent()
-        kernel.confine_to(scratch)
+        kernel.confine_to(cell.scratch)
         action()
         os._exit(0)
     except MemoryError:
@@ -177,7 +184,7 @@ def _watch(
 
 
 def _measure(scratch: Path, cpu_seconds: float, limits: Limits) -> Exceeded | None:
-    descendants = psutil.Process().children(recursive=True)
+    descendants = _descendants()
     cpu = memory = 0.0
     for process in descendants:
         with contextlib.suppress(psutil.Error):
@@ -190,6 +197,14 @@ def _measure(scratch: Path, cpu_seconds: float, limits: Limits) -> Exceeded | No
     if _size_of(scratch) >= limits.disk_mb * _MB:
         return "disk"
     return "CPU time" if cpu > cpu_seconds else None
+
+
+def _descendants() -> list[psutil.Process]:
+    # psutil reads every process on the machine, and mostly there is none to find.
+    with contextlib.suppress(OSError):
+        if RESIDENTS.issuperset(map(int, Path("/proc/thread-self/children").read_text().split())):
+            return []
+    return [each for each in psutil.Process().children(recursive=True) if each.pid not in RESIDENTS]
 
 
 def _size_of(folder: Path) -> int:
@@ -207,10 +222,9 @@ def _end_all(pid: int) -> tuple[int, resource.struct_rusage]:
         os.killpg(pid, signal.SIGKILL)
     _, status, usage = os.wait4(pid, 0)
     # Processes that left the group are this one's children now.
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            if os.waitpid(-1, os.WNOHANG) == (0, 0):
-                for stray in psutil.Process().children(recursive=True):
-                    with contextlib.suppress(psutil.Error):
-                        stray.kill()
+    while strays := _descendants():
+        for stray in strays:
+            with contextlib.suppress(psutil.Error, ChildProcessError):
+                stray.kill()
+                os.waitpid(stray.pid, os.WNOHANG)
     return status, usage

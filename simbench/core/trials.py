@@ -7,6 +7,9 @@ from typing import ClassVar, Protocol
 from simbench.core.model import Design, Simulator, Stage, Tool, Verdict
 from simbench.core.proofs import Difference, Equivalence, Netlist, Trace
 
+# What both simulators are made to print for each $error, $fatal and failed assertion.
+ERROR_MARK = "[simbench: the design reported an error]"
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -28,6 +31,7 @@ class Toolchain:
     home: str  # Icarus's library folder, or VERILATOR_ROOT
     cxx: str = ""
     runtime: str = ""  # the folder of Verilator's prebuilt runtime
+    clang: str = ""  # beside a conda `cxx`, whose headers and linker it borrows
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import cocotb
 
 from simbench.core.files import write_files
 from simbench.core.model import Stage, Verdict
-from simbench.core.step import Finished
+from simbench.core.step import Finished, command, forked
 from simbench.core.trials import CocotbTests, Finding, Trial
-from simbench.oracles import harness
+from simbench.oracles import harness, nursery
 from simbench.oracles.building import Builder
 from simbench.oracles.grade import grade, unopened_file
 from simbench.oracles.restarts import run_past_hangs
@@ -55,10 +55,13 @@ class Simulation:
             "rewrite_assertions": trial.plain,
         }
         env = {**oracle.environment, **self.backend.env} | {"PYGPI_USERS": f"{harness.__name__}:start"}
+        argv, library = [*argv, *oracle.plusargs], self.backend.as_library
+        # Python and cocotb read variables when they are imported, so a team's own need a cold start.
+        is_warm = library and orders["lean"] and not oracle.environment
+        start = nursery.start(library, argv, env) if library and is_warm else forked(command(argv, env))
 
         def run_from(first: int) -> Finished:
-            prompt = json.dumps(orders | {"first": first})
-            return steps.run([*argv, *oracle.plusargs], env, trial.limits.cpu_seconds, prompt=f"{prompt}\n")
+            return steps.step(start, trial.limits.cpu_seconds, json.dumps(orders | {"first": first}) + "\n")
 
         # A patch's verdict is settled by its first hang.
         keep_going = trial.design == trial.original or not orders["tests"]

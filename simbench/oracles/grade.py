@@ -8,10 +8,9 @@ from typing import Any
 
 from simbench.core.model import Stage, Verdict
 from simbench.core.step import Finished
-from simbench.core.trials import CocotbTests, Finding, Trial
+from simbench.core.trials import ERROR_MARK, CocotbTests, Finding, Trial
 from simbench.oracles.building import first_error
 from simbench.oracles.steps import last_line
-from simbench.tools.verilator_runtime import ERROR_MARK
 from simbench.verilog.directives import added_lines, changed_files
 
 # Only the wording of a detail depends on this.

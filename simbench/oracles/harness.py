@@ -36,19 +36,24 @@ def start() -> None:
         raise
 
 
-def _run_regression(orders: dict[str, Any], reporter: "_Reporter") -> None:
+def import_cocotb(version: str, *, lean: bool) -> None:
     gc.disable()  # nothing that start-up creates is garbage
-    stand_ins = _stand_ins(orders["cocotb"]) if orders["lean"] else {}
+    stand_ins = _stand_ins(version) if lean else {}
     stand_ins = {name: module for name, module in stand_ins.items() if name not in sys.modules}
     sys.modules.update(stand_ins)
+    for name in ("_init", "regression", "clock", "triggers"):
+        __import__(f"cocotb.{name}")
+    for name in stand_ins:
+        del sys.modules[name]
+
+
+def _run_regression(orders: dict[str, Any], reporter: "_Reporter") -> None:
+    import_cocotb(orders["cocotb"], lean=orders["lean"])
     import cocotb._init
     import cocotb._shutdown
     import cocotb.logging
     import cocotb.regression
-    import cocotb.triggers
 
-    for name in stand_ins:
-        del sys.modules[name]
     cocotb.logging._configure()
     cocotb._init.init_package_from_simulation()
     _require_parameters(cocotb.top, orders["parameters"])

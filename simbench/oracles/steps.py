@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from simbench.core.model import SimbenchError, Stage, Verdict
-from simbench.core.step import CHANNEL, Finished, command, run_step
+from simbench.core.step import CHANNEL, Cell, Finished, Start, command, forked, run_step
 from simbench.core.trials import Finding, Survey, Toolchain, Trial
 from simbench.tools.backend import Folders
 
@@ -47,7 +47,7 @@ class Steps:
         answers: bool = False,
     ) -> Finished:
         """`prompt` waits on the channel. With `answers`, standard output is the channel."""
-        return self._step(command(argv, env, answers=answers), cpu_seconds, prompt)
+        return self.step(forked(command(argv, env, answers=answers)), cpu_seconds, prompt)
 
     def compute(self, function: Callable[[], T]) -> T:
         """Call pyslang in a child, as it can crash or hang on hostile text."""
@@ -62,7 +62,7 @@ class Steps:
                     os._exit(1)
                 pickle.dump(result, channel)  # safe, as only simbench's own code runs in this child
 
-        done = self._step(answer, self._limits.check_cpu_seconds)
+        done = self.step(forked(answer), self._limits.check_cpu_seconds)
         if code := done.exit_code:
             how = signal.Signals(-code).name if code < 0 else f"exit code {code}"
             detail = f"the design is too large or too deeply nested to be checked ({how})"
@@ -72,9 +72,11 @@ class Steps:
             raise result
         return result
 
-    def _step(self, action: Callable[[], None], cpu_seconds: float, prompt: str = "") -> Finished:
+    def step(self, start: Start, cpu_seconds: float, prompt: str = "") -> Finished:
         limits = self._limits
-        done = run_step(action, self.folders.root, self.folders.design, cpu_seconds, limits, prompt.encode())
+        done = run_step(
+            start, Cell(self.folders.root, self.folders.design, cpu_seconds, limits), prompt.encode()
+        )
         self.log += done.output
         if not done.exceeded:
             return done

@@ -12,7 +12,7 @@ from simbench.oracles.steps import Steps
 from simbench.oracles.yosys_steps import inconclusive, or_unknown
 
 _TRIES = 1024  # drawn side by side for each cycle, one in each bit of an integer
-_WORK, _MOST_CYCLES = 20_000_000, 2000
+_WORK_PER_CYCLE = 10_000  # gates; a larger design gets fewer cycles
 _PHASE_CYCLES, _CYCLES_BETWEEN_RESETS = 50, 400
 
 
@@ -30,7 +30,8 @@ def _cycles(oracle: Stimulus, rng: random.Random) -> Iterator[dict[str, int]]:
     miter = Miter([Circuit.unpacked(model.circuit)], model.terms, model.clock or "", from_zero=True)
     state: dict[int, int] = {}
     graph, last = miter.graph, dict.fromkeys(miter.inputs, 0)
-    for cycle in range(len(oracle.start) + min(_WORK // (len(graph.gates) + 1), _MOST_CYCLES)):
+    cycles = oracle.cycles * _WORK_PER_CYCLE // max(len(graph.gates), _WORK_PER_CYCLE)
+    for cycle in range(len(oracle.start) + cycles):
         # For a while each input is lively or sluggish, so that FIFOs fill and timers run out.
         if cycle % _PHASE_CYCLES == 0:
             calm = {name: rng.choice((0, 0, 1, 2, 4)) for name in miter.inputs}

@@ -31,7 +31,7 @@ class Examination:
         if self._has_tests:
             return self.trials.run_tests(self._candidate)
         if self._manifest.contract:
-            return Lockstep(self.prover).generated_tests(self._candidate)
+            return Lockstep(self.prover).generated_tests(self._candidate, brief=self.wants_proof)
         return self.trials.check_statically(self._candidate)
 
     @property
@@ -46,7 +46,7 @@ class Examination:
             if self._has_tests:
                 without = trials.run_own(trials.tests, self.built, reuse=False)
             elif self._manifest.contract:
-                without = Lockstep(self.prover).generated_tests(self.built, own=True)
+                without = Lockstep(self.prover).generated_tests(self.built, own=True, brief=self.wants_proof)
             found.append(blame_construct(trials, as_built, without))
         if self._prove != "never" and self.prover.is_available:
             found.append(check_netlist(self.prover, self.built, for_proof=self.wants_proof))
@@ -71,7 +71,7 @@ class Examination:
                 proof, warnings=(f"a counterexample does not replay in simulation: {proof.difference}",)
             )
         # Without an answer from the proof, random cycles are the next best thing.
-        if self._has_tests and not (random := lockstep.generated_tests(self._candidate)).passed:
+        if not (random := lockstep.generated_tests(self._candidate)).passed:
             equivalence = Equivalence.DIFFERS if random.failed else proof.equivalence
             return replace(random, equivalence=equivalence, tests={COUNTEREXAMPLE: "failed"})
         return proof

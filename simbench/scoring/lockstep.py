@@ -13,6 +13,8 @@ from simbench.scoring.traces import CYCLE_NS, SAMPLED_NS, table, vcd
 
 SHOWS_BUG, RANDOM, COUNTEREXAMPLE = "shows_the_bug", "lockstep", "counterexample"
 
+_BRIEF, _LONG = 200, 2000  # cycles: before a proof, and without one
+
 _Runs = Sequence[Sequence[Mapping[str, str]]]  # the signals in each cycle, for each power-up
 
 
@@ -35,10 +37,12 @@ class Lockstep:
         self._model, self._clock, self.terms = model.netlist, model.netlist.clock, model.netlist.terms
         self._outputs = tuple(dict.fromkeys(each.output for each in self.terms.compared))
 
-    def generated_tests(self, candidate: Design, *, own: bool = False) -> Finding:
+    def generated_tests(self, candidate: Design, *, own: bool = False, brief: bool = False) -> Finding:
         """A trace that shows the bug, if a proof finds one, and then random cycles."""
         shown = self._prover.bug_trace()
-        trace = self._prover.ask(Stimulus(self._model, shown), reuse=True).stimulus
+        trace = self._prover.ask(
+            Stimulus(self._model, shown, _BRIEF if brief else _LONG), reuse=True
+        ).stimulus
         if len(trace) < 2:
             raise SimbenchError("contract.assume: no inputs were found that keep the promises after reset")
         finding = self.replay(candidate, trace, own=own)

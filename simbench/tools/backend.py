@@ -75,6 +75,11 @@ class Backend(ABC):
     def run_alone_command(self) -> list[str]:
         """Without cocotb, for a top that drives itself."""
 
+    @property
+    def as_library(self) -> Path | None:
+        """The simulator as a library, whose `simulate(argc, argv)` does what `run_command` does."""
+        return None
+
     def power_ups(self) -> list[list[str]]:
         """Commands that between them show what depends on registers' values at power-up."""
         return [self.run_command()]  # with four states, it is X

@@ -7,9 +7,8 @@ from pathlib import Path
 import cocotb_test.simulator
 
 from simbench.core.model import Design
-from simbench.core.trials import Toolchain
+from simbench.core.trials import ERROR_MARK, Toolchain
 from simbench.tools.backend import SIMULATOR_HOME, Backend
-from simbench.tools.verilator_runtime import ERROR_MARK
 
 _DUMPER = "simbench_waves"
 # In the compiled program, where a failed assertion is a call of $error too.

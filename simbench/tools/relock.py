@@ -14,6 +14,7 @@ _SPECS = {
     "verilator": [
         "verilator 5.052.*",
         "gxx_impl_linux-64 15.*",
+        "clang-23 23.1.*",
         "sysroot_linux-64 2.17.*",
         "python 3.12.*",
     ],
@@ -35,6 +36,7 @@ async def relock() -> None:
             ["conda-forge"], _SPECS[tool], platforms=["linux-64", "noarch"], virtual_packages=machine
         )
         records = [each for each in records if tool != "yosys" or each.name.source in _YOSYS_NEEDS]
+        records = [each for each in records if "compiler-rt" not in each.name.source]  # for sanitisers
         rows = sorted(f"{each.subdir}/{each.file_name} {(each.sha256 or b'').hex()}\n" for each in records)
         lock_file(tool).write_text("".join(rows))
 

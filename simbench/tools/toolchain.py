@@ -18,7 +18,7 @@ from simbench.tools.conda import installed_prefix, lock_digest, lock_file
 
 _OLDEST = {"icarus": "12.0", "verilator": "5.038", "yosys": "0.69"}
 PROGRAMS = {"icarus": "iverilog", "verilator": "verilator", "yosys": "yosys"}
-_CONDA_CXX = "x86_64-conda-linux-gnu-c++"
+_CONDA_CXX, _CONDA_CLANG = "x86_64-conda-linux-gnu-c++", "clang-23"
 
 
 def pinned_name(tool: Tool) -> str:
@@ -33,7 +33,8 @@ def pinned_at(tool: Tool, prefix: Path) -> Toolchain:
     if tool == "yosys":
         return Toolchain(tool, name, str(programs), "")
     home = prefix / "share/verilator"
-    return Toolchain(tool, name, str(programs), str(home), str(programs / _CONDA_CXX))
+    cxx, clang = (str(programs / each) for each in (_CONDA_CXX, _CONDA_CLANG))
+    return Toolchain(tool, name, str(programs), str(home), cxx, clang=clang)
 
 
 def find_toolchain(tool: Tool, source: Source) -> Toolchain:

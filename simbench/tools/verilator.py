@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -92,29 +93,38 @@ class TunedVerilator(PlainVerilator):
             "--public-flat-rw" if self.trial.expose_internals else str(ports),
             *design.sources,
         ]
-        unit = build / "unit.cpp"
-        unit.write_text(self._translation_unit())
-        yield [
-            *runtime.compiler(self.toolchain, Path(self.toolchain.runtime)),
-            "-O1" if self.trial.optimize else "-O0",
-            *("-shared", "-nodefaultlibs", "-fno-use-linker-plugin", str(unit)),
-            *("-o", str(build / runtime.LIBRARY)),
-        ]
+        yield self._compile_command()
 
-    def _translation_unit(self) -> str:
-        build = self.folders.build
-        sources = sorted(build.glob("Vdesign*.cpp"))
+    def _compile_command(self) -> list[str]:
+        build, folder = self.folders.build, Path(self.toolchain.runtime)
+        sources, unit = sorted(build.glob("Vdesign*.cpp")), build / "unit.cpp"
         generated = b"".join(file.read_bytes() for file in (*sources, *build.glob("Vdesign*.h")))
-        # The precompiled header's functions on queues are altered, so a design with queues goes without.
+        unit.write_text(self._translation_unit(sources, generated))
+        rest = ["-O1" if self.trial.optimize else "-O0", "-shared", "-nodefaultlibs", str(unit)]
+        rest += ["-o", str(build / runtime.LIBRARY)]
+        gcc = [*runtime.compiler(self.toolchain, folder), "-fno-use-linker-plugin", *rest]
+        if not self.toolchain.clang or b"verilated_timing.h" in generated:
+            return gcc
+        header = ("-Xclang", "-fno-validate-pch", "-include-pch", str(folder / runtime.CLANG_HEADER))
+        clang = [*runtime.clang(self.toolchain, folder), *header, *rest]
+        # Only what neither can compile is the design's fault.
+        return ["/bin/sh", "-c", f"{shlex.join(clang)} || {shlex.join(gcc)}"]
+
+    def _translation_unit(self, sources: list[Path], generated: bytes) -> str:
+        # GCC's header has altered functions on queues, so a design with queues goes without.
         lines = [] if b"VlQueue" in generated else [f'#include "{runtime.HEADER}"']
         if not re.search(rb"VerilatedDpi|\bsv[A-Z]|VL_\w+_SV|VL_SET_SV", generated):
             lines.append("#define VERILATOR_VERILATED_DPI_H_")  # skips a slow header that nothing uses
         if self.trial.waves:
             lines.append("#define SIMBENCH_WAVES")
-        lines += [f'#include "{name}"' for name in ("Vtop.h", *(source.name for source in sources))]
+        lines += [f'#include "{source.name}"' for source in sources]
         return "\n".join([*lines, runtime.FORWARDING])
 
     def run_command(self) -> list[str]:
-        folders = [self.folders.build, Path(self.launcher.lib_dir), self.env.get("LD_LIBRARY_PATH")]
-        self.env["LD_LIBRARY_PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
+        folders = [self.launcher.lib_dir, os.environ.get("LD_LIBRARY_PATH")]
+        self.env["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
         return [str(Path(self.toolchain.runtime, runtime.PROGRAM)), *super().run_command()[1:]]
+
+    @property
+    def as_library(self) -> Path:
+        return Path(self.toolchain.runtime, runtime.SIMULATOR)

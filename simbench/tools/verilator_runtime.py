@@ -1,7 +1,7 @@
 """The part of a Verilator simulation that is the same for every design, built once for each toolchain.
 
-`simulate` is Verilator's runtime with cocotb's main loop. It loads the design from `libdesign.so`,
-which therefore links against nothing.
+`libsimulate.so` is Verilator's runtime with cocotb's main loop, and `simulate` a program that only calls it.
+It loads the design from `libdesign.so`, which therefore links against nothing.
 """
 
 import importlib.metadata
@@ -11,52 +11,76 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from simbench.core.files import write_files
 from simbench.core.process import require_success
-from simbench.core.trials import Toolchain
+from simbench.core.trials import ERROR_MARK, Toolchain
 
 LIBRARY = "libdesign.so"
-PROGRAM = "simulate"
-HEADER = "precompiled.h"
+PROGRAM, SIMULATOR = "simulate", "libsimulate.so"
+HEADER, CLANG_HEADER = "precompiled.h", "clang.pch"
 
 _RUNTIME_SOURCES = ("", "_dpi", "_vpi", "_threads", "_timing", "_random", "_probdist", "_vcd_c", "_cov*")
 _QUEUE_FUNCTION = re.compile(
     r"^(?<!>\n)(?=(?:static )?inline [^{;]*VlQueue<(?:[CSIQ]Data|std::string)>[^{;]*\{)", re.MULTILINE
 )
 
-# cocotb's main loop is written against a class Vtop; this one forwards to whichever design is loaded.
-_VTOP = """
+# cocotb's main loop is written against a class Vtop; ours forwards to whichever Design is loaded.
+_DESIGN = """
+#pragma once
 #include <cstdint>
 class VerilatedVcdC;
-struct Vtop {
-    void* design;
-    explicit Vtop(const char* name);
-    ~Vtop();
-    void eval_step();
-    void eval_end_step();
-    bool eventsPending();
-    uint64_t nextTimeSlot();
-    void final();
-    void trace(VerilatedVcdC* file, int levels);
+struct Design {
+    virtual ~Design() {}
+    virtual void eval_step() = 0;
+    virtual void eval_end_step() = 0;
+    virtual bool eventsPending() = 0;
+    virtual uint64_t nextTimeSlot() = 0;
+    virtual void final() = 0;
+    virtual void trace(VerilatedVcdC*, int) {}
 };
 """
-_PLACEHOLDER = _VTOP.replace("Vtop", "Vdesign")
+_VTOP = f"""
+#include <dlfcn.h>
+#include <cstdio>
+#include <cstdlib>
+#include "design.h"
+struct Vtop {{
+    Design* design;
+    explicit Vtop(const char* name) {{
+        void* library = dlopen("../build/{LIBRARY}", RTLD_LAZY | RTLD_GLOBAL);
+        void* make = library ? dlsym(library, "make_design") : nullptr;
+        if (!make) std::puts(dlerror()), std::exit(127);
+        design = reinterpret_cast<Design* (*)(const char*)>(make)(name);
+    }}
+    ~Vtop() {{ delete design; }}
+    void eval_step() {{ design->eval_step(); }}
+    void eval_end_step() {{ design->eval_end_step(); }}
+    bool eventsPending() {{ return design->eventsPending(); }}
+    uint64_t nextTimeSlot() {{ return design->nextTimeSlot(); }}
+    void final() {{ design->final(); }}
+    void trace(VerilatedVcdC* file, int levels) {{ design->trace(file, levels); }}
+}};
+int main_loop(int argc, char** argv);
+extern "C" void simulate(int argc, char** argv) {{ std::exit(main_loop(argc, argv)); }}
+"""
+_MAIN = 'extern "C" void simulate(int, char**);\nint main(int argc, char** argv) { simulate(argc, argv); }\n'
 FORWARDING = """
-#define DESIGN static_cast<Vdesign*>(design)
-Vtop::Vtop(const char* name) : design{new Vdesign{name}} {}
-Vtop::~Vtop() { delete DESIGN; }
-void Vtop::eval_step() { DESIGN->eval_step(); }
-void Vtop::eval_end_step() { DESIGN->eval_end_step(); }
-bool Vtop::eventsPending() { return DESIGN->eventsPending(); }
-uint64_t Vtop::nextTimeSlot() { return DESIGN->nextTimeSlot(); }
-void Vtop::final() { DESIGN->final(); }
+#include "design.h"
+struct Loaded : Design {
+    Vdesign top;
+    explicit Loaded(const char* name) : top{name} {}
+    void eval_step() override { top.eval_step(); }
+    void eval_end_step() override { top.eval_end_step(); }
+    bool eventsPending() override { return top.eventsPending(); }
+    uint64_t nextTimeSlot() override { return top.nextTimeSlot(); }
+    void final() override { top.final(); }
 #ifdef SIMBENCH_WAVES
-void Vtop::trace(VerilatedVcdC* file, int levels) { DESIGN->trace(file, levels); }
-#else
-void Vtop::trace(VerilatedVcdC*, int) {}
+    void trace(VerilatedVcdC* file, int levels) override { top.trace(file, levels); }
 #endif
+};
+extern "C" Design* make_design(const char* name) { return new Loaded{name}; }
 """
 
-ERROR_MARK = "[simbench: the design reported an error]"
 # Verilator calls this for each $error, $fatal, $stop and failed assertion.
 MARKING_HEADER = "errors.h"
 MARKING_FLAGS = ("-DVL_USER_STOP_MAYBE", "-include", MARKING_HEADER)
@@ -76,12 +100,25 @@ def own_libraries(toolchain: Toolchain) -> str:
 
 
 def compiler(toolchain: Toolchain, runtime: Path) -> list[str]:
-    """C++14, because each later standard's library adds templates that every compilation instantiates."""
+    return [toolchain.cxx, "-fcoroutines", "-pipe", *_shared_flags(toolchain, runtime)]
+
+
+def clang(toolchain: Toolchain, runtime: Path) -> list[str]:
+    """Three times as fast as GCC on a design, but without coroutines in C++14."""
+    prefix, target = Path(toolchain.bin).parent, Path(toolchain.cxx).name.removesuffix("-c++")
+    return [
+        *(toolchain.clang, "--no-default-config", "--driver-mode=g++", f"--target={target}"),
+        *(f"--sysroot={prefix / target / 'sysroot'}", f"--gcc-toolchain={prefix}"),
+        *("-Wno-everything", "-fbracket-depth=4096", *_shared_flags(toolchain, runtime)),
+    ]
+
+
+def _shared_flags(toolchain: Toolchain, runtime: Path) -> list[str]:
+    """C++14, because each later standard's library adds templates that every compilation pays for."""
     include = f"{toolchain.home}/include"
     return [
-        *(toolchain.cxx, "-std=gnu++14", "-fcoroutines", "-faligned-new", "-fPIC", "-w", "-pipe"),
-        *("-fcf-protection=none", "-fno-stack-protector", "-DVERILATOR=1", "-DVM_VPI=1"),
-        *(f"-I{include}", f"-I{include}/vltstd", f"-I{runtime}"),
+        *("-std=gnu++14", "-faligned-new", "-fPIC", "-w", "-fcf-protection=none", "-fno-stack-protector"),
+        *("-DVERILATOR=1", "-DVM_VPI=1", f"-I{include}", f"-I{include}/vltstd", f"-I{runtime}"),
     ]
 
 
@@ -96,32 +133,34 @@ def build_runtime(toolchain: Toolchain, folder: Path) -> None:
     def run(command: list[str]) -> None:
         require_success(*command, cwd=folder, failure="cannot build Verilator's runtime")
 
-    (folder / "Vtop.h").write_text(_VTOP)
+    write_files(
+        folder, {"design.h": _DESIGN, "Vtop.h": _VTOP, "main.cpp": _MAIN, MARKING_HEADER: MARKING_ERRORS}
+    )
     _write_header(toolchain, folder)
     sources = [
         file
         for name in _RUNTIME_SOURCES
         for file in Path(toolchain.home).glob(f"include/verilated{name}.cpp")
     ]
-    (folder / MARKING_HEADER).write_text(MARKING_ERRORS)
     sources.append(cocotb_folder() / "share/lib/verilator/verilator.cpp")
-    commands = [[*cxx, "-O1", "-DVM_TRACE=1", *MARKING_FLAGS, "-c", str(source)] for source in sources]
+    flags = ("-O1", "-fno-semantic-interposition", "-DVM_TRACE=1", "-Dmain=main_loop", *MARKING_FLAGS)
+    commands = [[*cxx, *flags, "-c", str(source)] for source in sources]
     commands.append([*cxx, "-O0", "-x", "c++-header", HEADER, "-o", f"{HEADER}.gch"])
-    # The program is linked against a placeholder, whose place a real design's library takes.
-    (folder / "placeholder.cpp").write_text(_VTOP + _PLACEHOLDER + FORWARDING)
-    commands.append([*cxx, "-shared", "placeholder.cpp", "-o", LIBRARY])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(run, commands))
     objects = [f"{source.stem}.o" for source in sources]
-    libraries = ["-L.", "-ldesign", f"-L{cocotb_folder() / 'libs'}", "-lcocotbvpi_verilator", "-lm", "-ldl"]
-    linking = [
-        own_libraries(toolchain),
-        "-rdynamic",
-        "-pthread",
-        "-Wl,--no-as-needed,--allow-shlib-undefined",
-    ]
-    run([*cxx, *linking, *objects, *libraries, "-lrt", "-o", PROGRAM])
-    for temporary in (*objects, LIBRARY):
+    if toolchain.clang:
+        # The headers' own functions are compiled here, once. Their text is embedded, as the cache may move.
+        once = ("-fpch-instantiate-templates", "-fpch-codegen", "-Xclang", "-fmodules-embed-all-files")
+        (folder / "clang.h").write_text('#include "verilated.h"\n#include "verilated_dpi.h"\n')
+        run([*clang(toolchain, folder), *once, "-x", "c++-header", "clang.h", "-o", CLANG_HEADER])
+        run([*clang(toolchain, folder), "-c", CLANG_HEADER, "-o", "headers.o"])
+        objects.append("headers.o")
+    linking = [own_libraries(toolchain), "-pthread", "-Wl,--no-as-needed,--allow-shlib-undefined"]
+    libraries = [f"-L{cocotb_folder() / 'libs'}", "-lcocotbvpi_verilator", "-lm", "-ldl", "-lrt"]
+    run([*cxx, "-shared", *linking, *objects, *libraries, "-o", SIMULATOR])
+    run([*cxx, *linking, "main.cpp", "-L.", "-lsimulate", "-Wl,-rpath,$ORIGIN", "-o", PROGRAM])
+    for temporary in objects:
         (folder / temporary).unlink()
 
 

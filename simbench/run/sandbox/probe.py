@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from simbench.core.model import SimbenchError
-from simbench.core.step import command, run_step
+from simbench.core.step import Cell, command, forked, run_step
 from simbench.core.trials import Limits
 from simbench.run.sandbox.wire import serve
 
@@ -17,7 +17,7 @@ def answer(request: tuple[str, Limits], scratch: Path) -> dict[str, Any]:
     program, limits = request
     action = command([sys.executable, "-c", program], os.environ)
     try:
-        done = run_step(action, scratch, scratch, limits.cpu_seconds, limits)
+        done = run_step(forked(action), Cell(scratch, scratch, limits.cpu_seconds, limits))
     except SimbenchError as error:
         return {"error": str(error)}
     return {"exit_code": done.exit_code, "output": done.output, "exceeded": done.exceeded}
