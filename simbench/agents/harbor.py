@@ -56,6 +56,7 @@ def write_task(folder: Path, instance: Instance, level: Level) -> None:
 def _configuration(instance: Instance, level: Level) -> str:
     manifest = instance.manifest
     facts = {"instance_id": instance.id, "project": manifest.project, "level": level}
+    facts |= {"reference_author": instance.reference_author} if instance.reference_author else {}
     configuration = {
         "artifacts": [{"source": _TREE, "exclude": [".git", "*.vcd", "*.fst"]}],
         "metadata": facts | {"injected": bool(manifest.injected), "example": manifest.example},

@@ -13,6 +13,7 @@ from simbench.scoring.evaluate import Evaluator
 from simbench.scoring.fold import in_build
 from simbench.scoring.lockstep import Lockstep
 from simbench.scoring.proofs import Prover
+from simbench.scoring.selection import measured_fix
 from simbench.suite import Instance
 from simbench.suite.manifest import EvidenceFix
 
@@ -42,6 +43,8 @@ def checks(instance: Instance) -> Iterator[Check]:
     if "symptom" in instance.levels:
         yield Check("symptom", instance.manifest.simulators[0], _about_symptom)
     manifest = instance.manifest
+    if manifest.fix_size:
+        yield Check("fix-size", manifest.simulators[0], _about_fix_size)
     for simulator in manifest.simulators if manifest.can_be_simulated else ():
         yield Check("bug", simulator, _about_bug if manifest.testbench else _about_contract)
         if instance.has_reference:
@@ -71,6 +74,15 @@ def _about_symptom(evaluator: Evaluator, instance: Instance, seed: int) -> _Comp
     named = ", ".join(inner_names(instance))
     complaint = named and f"symptom.md names what a user of {instance.manifest.top} cannot see: {named}"
     yield Finding(Verdict.NOT_SIMULATED, Stage.SIMULATE, ""), complaint or None
+
+
+def _about_fix_size(evaluator: Evaluator, instance: Instance, seed: int) -> _Complaints:
+    size = measured_fix(instance)
+    complaint = f"fix_size is not that of the reference, which has {size or 'none'}"
+    yield (
+        Finding(Verdict.NOT_SIMULATED, Stage.SIMULATE, ""),
+        None if size == instance.manifest.fix_size else complaint,
+    )
 
 
 def _about_bug(evaluator: Evaluator, instance: Instance, seed: int) -> _Complaints:

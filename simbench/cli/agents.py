@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simbench.cli.options import SuiteOption
+from simbench.cli.options import SelectOption, SuiteOption, chosen
 from simbench.cli.prompts import InstancesArgument, LevelOption, say
 from simbench.core.model import InputError, Level, SimbenchError
 
@@ -92,6 +92,7 @@ def harbor(
     instance_ids: InstancesArgument = None,
     suite: SuiteOption = None,
     level: LevelOption = "report",
+    select: SelectOption = None,
 ) -> None:
     """Write a Harbor task for each instance. They build on the image of `simbench image build`."""
     from simbench.agents.checkout import require_empty
@@ -101,7 +102,7 @@ def harbor(
     from simbench.suite.shown import at_level
 
     require_empty(folder := folder.expanduser())
-    asked = at_level(load_suite(suite), instance_ids or [], level)
+    asked = at_level(loaded := load_suite(suite), chosen(loaded, instance_ids, select, level), level)
     instances = [each for each in asked if each.manifest.can_be_simulated and not each.manifest.healthy]
     if not instances or (instance_ids and instances != asked):
         raise InputError(

@@ -5,18 +5,20 @@ from typing import Annotated
 
 import typer
 
-from simbench.cli.options import SuiteOption
+from simbench.cli.options import SelectOption, SuiteOption, chosen
 from simbench.core.model import InputError
 
 
 def list_instances(
     suite: SuiteOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON array.")] = False,
+    select: SelectOption = None,
 ) -> None:
     """List the instances."""
     from simbench.suite import load_suite
 
-    instances = list(load_suite(suite).values())
+    loaded = load_suite(suite)
+    instances = [loaded[name] for name in chosen(loaded, None, select) or loaded]
     if as_json:
         typer.echo(json.dumps([instance.describe() for instance in instances], indent=2))
         return
@@ -25,7 +27,8 @@ def list_instances(
         manifest = instance.manifest
         simulators = ", ".join(manifest.simulators) if manifest.can_be_simulated else "(no testbench)"
         project = manifest.project + " (example)" * manifest.example + " (injected)" * bool(manifest.injected)
-        rows.append((instance.id, project, instance.origin, simulators, manifest.top))
+        origin = instance.origin + f" ({instance.reference_author} fix)" * bool(instance.reference_author)
+        rows.append((instance.id, project, origin, simulators, manifest.top))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         typer.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
@@ -47,6 +50,8 @@ def show(
         if (patch := instance.reference) is None:
             raise InputError(f"{instance.id} has no reference fix")
         text = patch if isinstance(patch, str) else render_edits(instance.design.files, patch)
+        if instance.reference_author:
+            typer.echo(f"This reference is {instance.reference_author}, not upstream's.", err=True)
     elif file:
         if file not in instance.design.files:
             raise InputError(f"{instance.id} has no {file}; it has {', '.join(instance.design.files)}")
@@ -62,6 +67,7 @@ def show(
     else:
         facts = instance.describe()
         builds = facts.pop("builds")
+        facts["fix_size"] = (size := facts["fix_size"]) and f"lines {size['lines']}, files {size['files']}"
         facts |= {"sources": instance.manifest.sources, "folder": instance.folder}
         text = "".join(f"{key:13} {_plain(value)}\n" for key, value in facts.items() if value)
         text += "".join(f"{'build':13} {each.pop('name')}: {json.dumps(each)}\n" for each in builds)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from simbench.cli.agents import run_agent
-from simbench.cli.options import SuiteOption
+from simbench.cli.options import SelectOption, SuiteOption, chosen
 from simbench.cli.prompts import ControlOption, FilesOption, InstancesArgument, LevelOption, TasksOption, say
 from simbench.core.model import InputError
 
@@ -54,16 +54,20 @@ def generate(
         float, typer.Option(min=0.01, help="Seconds to wait for one answer, or for an agent.")
     ] = 600,
     retries: Annotated[int, typer.Option(min=0, help="Retries of a request that fails.")] = 4,
+    select: SelectOption = None,
 ) -> None:
     """Ask an OpenAI-compatible endpoint, or an agent, for predictions. Run it again to resume."""
     if bool(model) == bool(agent):
         raise InputError("give either --model NAME or --agent COMMAND")
+    from simbench.suite import load_suite
+
+    names = chosen(loaded := load_suite(suite), instance_ids, select, level)
     if agent:
         if any((tasks, control, methods, repair, params, max_tokens, temperature is not None)):
             raise InputError(
                 "an agent gets Task 2 as it is; drop the options that shape a prompt or a request"
             )
-        run_agent(agent, name, instance_ids or [], suite, out, level, samples, jobs, timeout)
+        run_agent(agent, name, names, suite, out, level, samples, jobs, timeout)
         return
     from simbench.core.settings import load_settings
     from simbench.llm.client import ChatClient
@@ -73,14 +77,13 @@ def generate(
     from simbench.llm.repair import Repair
     from simbench.llm.tasks import questions
     from simbench.scoring.evaluate import Evaluator
-    from simbench.suite import load_suite
 
     parameters = request_parameters(params or [], temperature=temperature, max_tokens=max_tokens)
     client = ChatClient(model, parameters, timeout=timeout, retries=retries)
-    chosen = [Method(each) for each in dict.fromkeys(methods or ["plain"])]
+    wanted = [Method(each) for each in dict.fromkeys(methods or ["plain"])]
     asked = questions(
-        load_suite(suite),
-        instance_ids or [],
+        loaded,
+        names,
         tasks or [2],
         control=control,
         files=files,
@@ -92,7 +95,7 @@ def generate(
         if repair:
             settings = load_settings(prove="never" if repair == "compile" else None)
             loop = Repair(repair, rounds, stack.enter_context(Evaluator(settings)))
-        planned = plan(list(asked), chosen, name or model, samples, loop)
+        planned = plan(list(asked), wanted, name or model, samples, loop)
         output = stack.enter_context(Output(out.expanduser()))
         tally = Generation(client, planned, output).run(jobs)
     typer.echo("\n".join(tally.lines(output)))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from simbench.cli.options import SuiteOption
+from simbench.cli.options import SelectOption, SuiteOption, chosen
 
 InstancesArgument = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default="all")]
 TasksOption = Annotated[
@@ -45,14 +45,15 @@ def prompts(
         Path | None,
         typer.Option(help="JSON Lines, or one array if it ends in .json.", show_default="standard output"),
     ] = None,
+    select: SelectOption = None,
 ) -> None:
     """Write the tasks as Alpaca records: instruction, input and the ground truth as output."""
     from simbench.llm.tasks import questions
     from simbench.suite import load_suite
 
     asked = questions(
-        load_suite(suite),
-        instance_ids or [],
+        loaded := load_suite(suite),
+        chosen(loaded, instance_ids, select, level),
         tasks or [2],
         control=control,
         files=files,

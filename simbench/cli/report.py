@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simbench.cli.options import SuiteOption
+from simbench.cli.options import SelectOption, SuiteOption, chosen
 
 
 def report(
@@ -33,6 +33,7 @@ def report(
         ),
     ] = None,
     suite: SuiteOption = None,
+    select: SelectOption = None,
 ) -> None:
     """Write rates, splits and a page to browse: HTML, Markdown, CSV, LaTeX, plots and SWE-bench's JSON."""
     from simbench.report.writing import write_report
@@ -43,9 +44,10 @@ def report(
         write_report(
             runs,
             out.expanduser(),
-            load_suite(suite),
+            loaded := load_suite(suite),
             models and models.expanduser(),
             ks or [],
             compared or [],
+            chosen(loaded, None, select) if select else (),
         )
     )

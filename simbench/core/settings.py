@@ -18,6 +18,7 @@ Source: TypeAlias = Literal["pinned", "path"]
 class Settings:
     suite: Path | None = None
     out: Path | None = None
+    select: str | None = None
     sim: Simulator | None = None
     sandbox: SandboxChoice = "auto"
     toolchain: Source = "pinned"
@@ -44,9 +45,14 @@ class Option:
     metavar: str | None = None
 
 
+SELECT_HELP = (
+    "only the instances that meet all terms, such as project=ibex,cva6,since=2025; the keys are subset, "
+    "project, since, until, min-lines, max-lines, min-files and max-files"
+)
 OPTIONS = {
     "suite": Option("a folder with designs/ and testbenches/ (default: this one, or the installed)", Path),
     "out": Option("where results go (default: simbench-out)", Path),
+    "select": Option(SELECT_HELP, metavar="TERMS"),
     "sim": Option("simulator (default: each instance's first)", choices=get_args(Simulator)),
     "sandbox": Option("where untrusted code runs (default: auto)", choices=get_args(SandboxChoice)),
     "toolchain": Option("the pinned simulators (default), or those on PATH", choices=get_args(Source)),

@@ -34,5 +34,5 @@ class Store:
         lock = self._path(key).with_suffix(".lock")
         with FileLock(lock):
             yield
-            if self._path(key).exists():
-                lock.unlink(missing_ok=True)
+            # Whoever waits on the old file may now work beside a newcomer, which only wastes time.
+            lock.unlink(missing_ok=True)

@@ -63,7 +63,7 @@ class Question:
             "input": self.input,
             "output": self._answer(),
             "canary": CANARY,
-        }
+        } | ({"reference_author": author} if (author := self.instance.reference_author) else {})
 
     def _answer(self) -> str | None:
         """The same for all instances that make the same prompt."""

@@ -143,10 +143,3 @@ class Miter:
     @staticmethod
     def _bits(values: list[int], literals: Sequence[int]) -> str:
         return "".join(str(values[each] & 1) for each in reversed(literals))
-
-
-def mask_of(terms: Terms, output: str, conditions: str) -> int:
-    """The bits of an output that count, given the contract's wire in bits."""
-    return sum(
-        each.mask for each in terms.compared if each.output == output and conditions[~each.condition] == "1"
-    )

@@ -38,7 +38,9 @@ class _Nursery:
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             argv = [sys.executable, "-P", "-s", "-c", _PROGRAM, cocotb.__version__, str(library)]
-            self._process = subprocess.Popen(argv, stdin=theirs, stdout=subprocess.DEVNULL, env=env, cwd="/")
+            self._process = subprocess.Popen(
+                argv, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, env=env, cwd="/"
+            )
         RESIDENTS.add(self._process.pid)
 
     def bear(self, order: object, descriptors: Sequence[int]) -> int | None:

@@ -14,6 +14,7 @@ from simbench.core.model import SimbenchError, Simulator
 from simbench.plugin.options import read_settings
 from simbench.scoring.evaluate import Evaluator
 from simbench.suite import Instance
+from simbench.suite.downloads import download
 
 
 class Failure(Exception):
@@ -75,18 +76,18 @@ class Run:
 
     def selected(self, node_ids: list[str]) -> None:
         """Called once, in the main process, before any item runs: downloads can show progress here."""
-        for instance, simulator in dict.fromkeys(self.needs(node_ids)):
-            # Each item that this fails for reports it as its own error.
+        needs, terminal = list(self.needs(node_ids)), self.config.pluginmanager.get_plugin("terminalreporter")
+        absent = [each for each in dict(needs) if not each.is_downloaded]
+        # Each item that one of these fails for reports it as its own error.
+        with contextlib.suppress(SimbenchError, OSError):
+            if terminal and absent:
+                terminal.write_line(f"simbench: downloading the sources of {len(absent)} instances")
+            for done, instance in enumerate(download(absent), 1):
+                if terminal:
+                    terminal.write_line(f"simbench: {done}/{len(absent)} {instance.id}")
+        for simulator in filter(None, dict.fromkeys(each for _, each in needs)):
             with contextlib.suppress(SimbenchError, OSError):
-                self._fetch(instance)
-                if simulator:
-                    self.evaluator.executor.prepare(simulator)
-
-    def _fetch(self, instance: Instance) -> None:
-        terminal = self.config.pluginmanager.get_plugin("terminalreporter")
-        if terminal and not instance.is_downloaded:
-            terminal.write_line(f"simbench: downloading the sources of {instance.id}")
-        _ = instance.design, instance.reference
+                self.evaluator.executor.prepare(simulator)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -13,6 +13,7 @@ from simbench.core.model import Edit, InputError, Patch, Verdict
 from simbench.core.results import Prediction, Result
 from simbench.report.folder import SUMMARY, read_artifact, read_results
 from simbench.report.runs import read_selection
+from simbench.scoring.selection import select
 from simbench.suite import Suite
 from simbench.suite.predictions import load_predictions
 
@@ -59,6 +60,16 @@ def make_plan(patches: str | None, here: Path, suite: Suite, baseline: Path | No
     path = here / Path(patches or "").expanduser()
     of_diffs = patches not in (None, "reference") and (path.is_dir() or path.suffix.lower() in _DIFFS)
     return Plan(predictions, verdicts, patches == "reference", instance_ids, left_out, of_diffs)
+
+
+def narrowed(plan: Plan, suite: Suite, selection: str | None) -> Plan:
+    """Predictions for other instances are passed over, and count in no rate."""
+    if not selection:
+        return plan
+    names = frozenset(select(suite, selection))
+    if not (kept := [each for each in plan.predictions if each.instance_id in names]):
+        raise InputError(f"select: no prediction is for an instance with {selection}")
+    return replace(plan, predictions=kept, instance_ids=names & (plan.instance_ids or names))
 
 
 def _from_file(path: Path, suite: Suite) -> list[Prediction]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from simbench.report.folder import ResultsWriter
 from simbench.report.provenance import suite_facts
 from simbench.report.summary import summarise
 from simbench.report.terminal import summary_lines
+from simbench.scoring.selection import subsets
 from simbench.suite import Suite
 
 ROW = "simbench_row"
@@ -25,6 +27,7 @@ class Recorder:
         self._run, self._suite, self._plan = run, suite, plan
         self._selected = selected
         self._suite_facts = suite_facts(suite)
+        self._subsets = subsets(suite)
         self._writer = ResultsWriter(run.out)
         self._results: dict[str, Result] = {}
         self._lines: list[str] = []
@@ -62,7 +65,12 @@ class Recorder:
         instances = self._selected_instances()
         summary = summarise(results, instances, self._left_out({each["instance_id"] for each in instances}))
         summary["suite"] = self._suite_facts
-        self._lines = [*summary_lines(summary), *self._changes(), *terminal_lines(self._remarks)]
+        self._lines = [
+            *summary_lines(summary),
+            *self._hints(instances),
+            *self._changes(),
+            *terminal_lines(self._remarks),
+        ]
         try:
             self._writer.finish(results, summary)
         except OSError as error:
@@ -105,6 +113,14 @@ class Recorder:
             for name, instance in suite.items()
             if name in names and (self._plan.instance_ids is None or name in self._plan.instance_ids)
         ]
+
+    def _hints(self, instances: list[dict[str, Any]]) -> Iterator[str]:
+        """Predictions that were made before the suite grew would otherwise seem to have got worse."""
+        real = {each["instance_id"] for each in instances if not each["example"]}
+        answered = real & {each.instance_id for each in self._plan.predictions}
+        for name, members in self._subsets.items():
+            if answered and answered <= set(members) < real:
+                yield f"all predictions are in one subset; for its rate, add --simbench-select subset={name}"
 
     def _changes(self) -> list[str]:
         baseline = self._plan.baseline

@@ -12,7 +12,7 @@ from simbench.authoring.gate.remarks import Remark, terminal_lines
 from simbench.core.model import SimbenchError, Simulator, Verdict
 from simbench.core.results import Prediction, Result, unscored
 from simbench.plugin.common import Failure, ListedRun, SimbenchItem, as_usage_error
-from simbench.plugin.plan import Plan, item_name, make_plan, save_edits
+from simbench.plugin.plan import Plan, item_name, make_plan, narrowed, save_edits
 from simbench.plugin.recorder import ROW, Recorder
 from simbench.report.folder import ARTIFACT_FILES, save_artifacts
 from simbench.report.terminal import printable
@@ -35,7 +35,8 @@ class Scoring(ListedRun):
             self.plan: Plan = pickle.loads(config.workerinput["simbench_plan"])  # type: ignore[attr-defined]
         else:
             patches, here = config.getoption("simbench_patches"), config.invocation_params.dir
-            self.plan = make_plan(patches, here, self.suite, self.settings.baseline)
+            whole = make_plan(patches, here, self.suite, self.settings.baseline)
+            self.plan = narrowed(whole, self.suite, self.settings.select)
 
     def _make_judge(self) -> "Judge | None":
         if not self.settings.judge:

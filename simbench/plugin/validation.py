@@ -11,6 +11,7 @@ from simbench.authoring.validate import CannotValidateError, Check, Problem, che
 from simbench.core.model import InputError, SimbenchError, Simulator
 from simbench.plugin.common import Failure, Run, SimbenchItem, as_usage_error
 from simbench.report.terminal import printable
+from simbench.scoring.selection import select
 from simbench.suite import Instance, Suite, is_suite
 
 _SEEDS_FOR_A_CHANGED_TESTBENCH = 2
@@ -43,6 +44,10 @@ class Validation(Run):
             folders = (root / "designs" / name for name in suite)
             chosen = [
                 suite[each.name] for each in folders if each.is_relative_to(path) or path.is_relative_to(each)
+            ]
+        if self.settings.select and chosen:
+            chosen = [
+                suite[name] for name in select(suite, self.settings.select, [each.id for each in chosen])
             ]
         for instance in chosen:
             _ = instance.evidence, instance.testbench

@@ -44,7 +44,7 @@ class Designs:
         if instance_id not in self._suite:
             raise SimbenchError("it is not in this suite; name the run's with --suite.")
         if not self._suite[instance_id].is_downloaded:
-            raise SimbenchError("it is not downloaded; `simbench stats` downloads every design.")
+            raise SimbenchError("it is not downloaded; `simbench fetch` downloads every design.")
         return self._suite[instance_id]
 
 

@@ -35,6 +35,7 @@ class Selected(BaseModel, frozen=True):
     needs_report: bool = False
     contract: bool = False
     report_author: str | None = None
+    reference_author: str | None = None
 
     @property
     def can_be_simulated(self) -> bool:

@@ -52,6 +52,7 @@ def page_data(entries: Sequence[Entry], designs: Designs) -> dict[str, Any]:
                 "project": each.project,
                 "scope": each.scope,
                 "author": each.report_author,
+                "reference": each.reference_author,
                 "marks": [
                     [column, row.sample, outcome_of(entries[column], row), judge_answer(row)]
                     for column, row in rows[each.instance_id]

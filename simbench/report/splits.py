@@ -16,18 +16,24 @@ LONGEST_SHORT_DESIGN = 3852  # tokens; HWFixBench's estimate of the most that ha
 _GAPS = ["gap", "relative gap"]
 _GAP_NOTE = "The gap is the second rate less the first, in points, and then as a share of the first."
 _UNSTATED = "not stated"
+_FACTS = (
+    ("project", "By project", _UNSTATED),
+    ("bug_kind", "By kind of bug", _UNSTATED),
+    ("effort", "By effort", _UNSTATED),
+    ("reference_author", "By author of the reference", "upstream"),
+)
 _PLACES = {"low": -3, "medium": -2, "high": -1, _UNSTATED: 1}
 
 
 def fact_tables(entries: Sequence[Entry]) -> Iterator[Table]:
     """A split by each fact of the manifest that any instance states."""
-    for fact, title in (("project", "By project"), ("bug_kind", "By kind of bug"), ("effort", "By effort")):
+    for fact, title, otherwise in _FACTS:
 
-        def part_of(instance: Selected, fact: str = fact) -> str:
-            return getattr(instance, fact) or _UNSTATED
+        def part_of(instance: Selected, fact: str = fact, otherwise: str = otherwise) -> str:
+            return getattr(instance, fact) or otherwise
 
         found = {part_of(each) for entry in entries for each in entry.instances.values()}
-        if found != {_UNSTATED}:
+        if found != {otherwise}:
             parts = sorted(found, key=lambda part: (_PLACES.get(part, 0), part))
             rows = by_rate([row for entry in entries for row in _split(entry, parts, part_of)])
             note = (

@@ -1,5 +1,6 @@
 """The table that ends a run."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -19,6 +20,9 @@ def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
         for label, value in _rows(rates):
             yield f"  {label:<18} {value}"
         yield ""
+    authors = Counter(each.get("reference_author") for each in summary["instances"])
+    for author in filter(None, authors):
+        yield printable(f"{authors[author]} of the selected instances have a {author} reference fix")
 
 
 def _rows(rates: Mapping[str, Any]) -> Iterator[tuple[str, object]]:

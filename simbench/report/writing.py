@@ -1,10 +1,11 @@
 """From results folders to the report's files."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
+from simbench.core.model import InputError
 from simbench.report.designs import Designs
 from simbench.report.entries import Entry, Scope
 from simbench.report.latex import latex_grid
@@ -38,10 +39,13 @@ def write_report(
     models: Path | None,
     ks: Sequence[int],
     compared: Sequence[str] = (),
+    only: Collection[str] = (),
 ) -> str:
     """Gives the text for the terminal. Nothing is written unless all the input is sound."""
     stated = read_toml(models, ModelsFile) if models else ModelsFile()
     entries, designs = read_entries(folders), Designs(suite)
+    if only and not (entries := [part for each in entries if (part := each.only(set(only))).rows]):
+        raise InputError("select: these results have none of the selected instances")
     sections = sections_of(entries, stated, designs, ks, compared)
     data = page_data(_in_rank_order(entries, sections), designs)
     made_with = provenance_lines(entries)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from simbench.core.model import Design, SimbenchError, Simulator, Stage, Verdict
@@ -18,6 +19,7 @@ from simbench.scoring.examination import Examination
 from simbench.scoring.findings import Findings
 from simbench.scoring.fold import fold, in_build, is_open, is_settled
 from simbench.scoring.other_bugs import credit_other_bugs
+from simbench.scoring.spread import spread
 from simbench.scoring.trials import Trials
 from simbench.suite import Instance
 from simbench.suite.manifest import OWN_BUILD, Build
@@ -85,28 +87,32 @@ class Evaluator:
             build.name: Examination(self.trials(instance, build, seed), candidate)
             for build in instance.manifest.all_builds
         }
-        findings: list[Finding] = []
+        first, *others = every = list(builds.values())
 
-        # 1. The tests.
-        for name, each in builds.items():
-            skipped = Finding(Verdict.NOT_SIMULATED, Stage.APPLY, "", each.trials.not_run, cached=True)
-            findings.append(in_build(name, skipped if is_settled(findings) else each.tested))
+        # 1. The tests. Most wrong patches fail the first build, so no other is started before it ends.
+        findings = [first.test()]
+        with spread(Examination.test, [] if is_settled(findings) else others) as tested:
+            for name, each in list(builds.items())[1:]:
+                skipped = Finding(Verdict.NOT_SIMULATED, Stage.APPLY, "", each.trials.not_run, cached=True)
+                findings.append(in_build(name, skipped if is_settled(findings) else next(tested)))
 
         # 2. Is it hardware?
-        for name, each in builds.items():
-            if is_open(findings):
-                findings += [in_build(name, finding) for finding in each.as_hardware()]
+        with spread(Examination.as_hardware, every if is_open(findings) else []) as built:
+            for name in builds:
+                findings += [in_build(name, each) for each in next(built)] if is_open(findings) else []
 
         # 3. The proof, and the replay of its counterexample.
         is_wanted_anyway = self.settings.prove == "always" or not instance.manifest.testbench
-        if builds[""].wants_proof and (is_open(findings) or (is_wanted_anyway and fold(findings).failed)):
-            for name, each in builds.items():
-                findings.append(in_build(name, each.compared(may_fail=is_open(findings))))
-                if findings[-1].failed:
-                    break
+        may_fail = is_open(findings)
+        if first.wants_proof and (may_fail or (is_wanted_anyway and fold(findings).failed)):
+            with spread(partial(Examination.compared, may_fail=may_fail), every) as compared:
+                for name, finding in zip(builds, compared, strict=True):
+                    findings.append(in_build(name, finding))
+                    if finding.failed:
+                        break
             so_far = fold(findings)
             may_be_bug = is_wanted_anyway and so_far.equivalence is Equivalence.DIFFERS and not so_far.passed
-            if may_be_bug and all(each.prover.is_as_bug(each.built) for each in builds.values()):
+            if may_be_bug and all(each.prover.is_as_bug(each.built) for each in every):
                 findings[-1] = replace(findings[-1], equivalence=Equivalence.SAME_AS_BUG)
         return fold(findings)
 

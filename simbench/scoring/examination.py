@@ -1,9 +1,8 @@
 """The three questions that are asked of a candidate in one build."""
 
 from dataclasses import replace
-from functools import cached_property
 
-from simbench.core.model import Design
+from simbench.core.model import Design, Stage, Verdict
 from simbench.core.proofs import Equivalence
 from simbench.core.trials import Finding
 from simbench.scoring.hardware import blame_construct, built_design, check_netlist
@@ -17,6 +16,7 @@ class Examination:
     def __init__(self, trials: Trials, candidate: Design) -> None:
         self.trials, self.prover = trials, Prover(trials)
         self._manifest, self._prove = trials.instance.manifest, trials.settings.prove
+        self._tested = Finding(Verdict.NOT_SIMULATED, Stage.APPLY, "")
         self._candidate, self._has_tests = candidate, self._manifest.has_tests_in(trials.build)
 
     @property
@@ -25,9 +25,12 @@ class Examination:
         asked = self._prove == "always" or (self._prove == "auto" and by_default)
         return bool(asked) and self.trials.instance.has_reference
 
-    @cached_property
-    def tested(self) -> Finding:
+    def test(self) -> Finding:
         """Does it pass the tests: the testbench's, or else those that the contract generates?"""
+        self._tested = self._run_tests()
+        return self._tested
+
+    def _run_tests(self) -> Finding:
         if self._has_tests:
             return self.trials.run_tests(self._candidate)
         if self._manifest.contract:
@@ -36,13 +39,13 @@ class Examination:
 
     @property
     def built(self) -> Design:
-        return built_design(self._candidate, self.tested.as_built)
+        return built_design(self._candidate, self._tested.as_built)
 
     def as_hardware(self) -> list[Finding]:
         """Does it still pass as synthesis would build it?"""
         found, trials = [], self.trials
-        if as_built := self.tested.as_built:
-            without = self.tested
+        if as_built := self._tested.as_built:
+            without = self._tested
             if self._has_tests:
                 without = trials.run_own(trials.tests, self.built, reuse=False)
             elif self._manifest.contract:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from simbench.core.model import Design, SimbenchError, Stage, Verdict
 from simbench.core.proofs import CONTRACT_WIRE, Difference, Recording, Stimulus, Terms, Trace
 from simbench.core.trials import Finding
-from simbench.logic.miter import mask_of
 from simbench.scoring.proofs import Prover
 from simbench.scoring.traces import CYCLE_NS, SAMPLED_NS, table, vcd
 
@@ -115,7 +114,7 @@ def _partings(terms: Terms, wanted: _Runs, seen: _Runs) -> Iterator[_Parting]:
         for output in [name for name in views[0] if name != CONTRACT_WIRE] if cycle else ():
             if all(cycle >= len(run) or run[cycle][output] == views[0][output] for run in seen):
                 continue
-            masks = [mask_of(terms, output, each) for each in conditions]
+            masks = [_mask_of(terms, output, each) for each in conditions]
             columns = enumerate(zip(*(reversed(view[output]) for view in views), strict=True))
             expected = "".join(
                 bits[0] if set(bits) in ({"0"}, {"1"}) and all(mask >> n & 1 for mask in masks) else "x"
@@ -128,3 +127,10 @@ def _partings(terms: Terms, wanted: _Runs, seen: _Runs) -> Iterator[_Parting]:
 
 def _agree(counted: str, first: str, second: str) -> bool:
     return all(a == b for bit, a, b in zip(counted, first, second, strict=True) if bit != "x")
+
+
+def _mask_of(terms: Terms, output: str, conditions: str) -> int:
+    """The bits of an output that count, given the contract's wire in bits."""
+    return sum(
+        each.mask for each in terms.compared if each.output == output and conditions[~each.condition] == "1"
+    )

@@ -18,7 +18,7 @@ def link_target(path: Path) -> Path:
 @dataclass(frozen=True)
 class FolderTree:
     root: Path
-    elsewhere: Mapping[str, Path] = field(default_factory=dict)  # files and folders that are not under it
+    elsewhere: Mapping[str, Path] = field(default_factory=dict, kw_only=True)  # what is not under it
 
     def read(self, path: str) -> str | None:
         """A file's text as `Design` holds it, or None if there is no such file."""

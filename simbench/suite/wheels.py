@@ -29,9 +29,11 @@ def wheels_of(origin: WheelOrigin) -> list[tuple[str, Release]]:
 def wheel_tree(origin: WheelOrigin, *, fixed: bool) -> FolderTree:
     if fixed and origin.fixed:
         wheel = unpacked_wheel(origin.package, origin.fixed)
-        return FolderTree(wheel / origin.root, {old: wheel / new for old, new in origin.moved.items()})
+        return FolderTree(
+            wheel / origin.root, elsewhere={old: wheel / new for old, new in origin.moved.items()}
+        )
     libraries = {at: unpacked_wheel(each.package, each) / each.root for at, each in origin.libraries.items()}
-    return FolderTree(unpacked_wheel(origin.package, origin.buggy) / origin.root, libraries)
+    return FolderTree(unpacked_wheel(origin.package, origin.buggy) / origin.root, elsewhere=libraries)
 
 
 def _download(package: str, release: Release, folder: Path) -> None:

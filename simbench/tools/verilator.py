@@ -1,5 +1,6 @@
 """Verilator, built either as cocotb-test does it or against the prebuilt runtime."""
 
+import hashlib
 import os
 import re
 import shlex
@@ -22,6 +23,9 @@ _SEMANTICS = (
     # A broken `unique` or `priority` is a warning in the standard and in Icarus.
     *("--assert", "--no-assert-case"),
 )
+# The latest libraries, by their C++. Each is taken before it has run, and no step can reach this memory.
+_compiled: dict[bytes, bytes] = {}
+_MOST_COMPILED_BYTES = 16 * 2**20
 
 
 class PlainVerilator(Backend):
@@ -93,12 +97,21 @@ class TunedVerilator(PlainVerilator):
             "--public-flat-rw" if self.trial.expose_internals else str(ports),
             *design.sources,
         ]
-        yield self._compile_command()
+        sources, library = sorted(build.glob("Vdesign*.cpp")), build / runtime.LIBRARY
+        generated = b"".join(file.read_bytes() for file in (*sources, *sorted(build.glob("Vdesign*.h"))))
+        compiling = self._compile_command(sources, generated)
+        key = hashlib.sha256(ascii(compiling).encode() + generated).digest()
+        if known := _compiled.pop(key, None):
+            library.write_bytes(known)
+        else:
+            yield compiling
+        _compiled[key] = known or library.read_bytes()
+        while sum(map(len, _compiled.values())) > _MOST_COMPILED_BYTES:
+            del _compiled[next(iter(_compiled))]
 
-    def _compile_command(self) -> list[str]:
+    def _compile_command(self, sources: list[Path], generated: bytes) -> list[str]:
         build, folder = self.folders.build, Path(self.toolchain.runtime)
-        sources, unit = sorted(build.glob("Vdesign*.cpp")), build / "unit.cpp"
-        generated = b"".join(file.read_bytes() for file in (*sources, *build.glob("Vdesign*.h")))
+        unit = build / "unit.cpp"
         unit.write_text(self._translation_unit(sources, generated))
         rest = ["-O1" if self.trial.optimize else "-O0", "-shared", "-nodefaultlibs", str(unit)]
         rest += ["-o", str(build / runtime.LIBRARY)]

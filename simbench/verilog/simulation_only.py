@@ -13,6 +13,7 @@ from pyslang.syntax import SyntaxKind as Kind
 from simbench.core.trials import AsBuilt
 from simbench.verilog.effects import WRITING, name_of, nodes
 from simbench.verilog.elaborate import Elaboration
+from simbench.verilog.system_names import MESSAGE
 
 _ASSERTIONS = [kind for kind in Kind if re.search(r"(Assert|Assume|Cover|Expect)\w*Statement", kind.name)]
 _ASSERTION_MEMBERS = (syntax.ConcurrentAssertionMemberSyntax, syntax.ImmediateAssertionMemberSyntax)
@@ -24,7 +25,6 @@ _OVERRIDES = [Kind.ProceduralAssignStatement, Kind.ProceduralDeassignStatement]
 _VARIABLE = "a variable that no hardware can hold"
 _REALS = [Kind.RealType, Kind.ShortRealType, Kind.RealTimeType]
 _TYPES = [*_REALS, Kind.StringType, Kind.EventType]
-_MESSAGE = re.compile(r"\$(?:f?(?:display|write|monitor|strobe)[boh]?|info|warning|error|fatal)")
 _UNBUILT = re.compile(r"\$(?:s?time|realtime|u?random\w*|dist_\w+|past|rose|fell|stable|changed|sampled)")
 _UNKNOWN_LITERAL = re.compile(r"'[sS]?[bohdBOHD]?\s*[\da-fA-F_]*[xXzZ]")
 _DYNAMIC = re.compile(r"\[\s*(?:\$[^]]*|\*|(?:int|integer|string|byte|longint|bit|logic)\b.*)?\s*\]")
@@ -146,7 +146,7 @@ def _ancestors(node: Any) -> Iterator[Any]:
 
 
 def _is_message(node: Any) -> bool:
-    return bool(_MESSAGE.fullmatch(node.getFirstToken().rawText))
+    return bool(re.fullmatch(MESSAGE, node.getFirstToken().rawText))
 
 
 def _is_observed(node: Any) -> bool:

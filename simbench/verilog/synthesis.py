@@ -9,16 +9,17 @@ from pyslang import ast
 
 from simbench.core.model import Design
 from simbench.verilog.contracts import for_synthesis
+from simbench.verilog.system_names import MESSAGE
 from simbench.verilog.text import blanked, without_calls
 
-_MESSAGE = re.compile(
-    r"\$(?:f?(?:display|write|monitor|strobe)[boh]?|info|warning|error|fatal|finish|stop)\b"
-)
+_NO_LOGIC = re.compile(rf"(?:{MESSAGE}|\$finish|\$stop)\b")
 
 
 def without_messages(design: Design) -> Design:
     """They make no logic, and Yosys refuses most of them."""
-    return replace(design, files={path: without_calls(text, _MESSAGE) for path, text in design.files.items()})
+    return replace(
+        design, files={path: without_calls(text, _NO_LOGIC) for path, text in design.files.items()}
+    )
 
 
 def without_unknown_initialisers(design: Design) -> Design:

@@ -2,6 +2,9 @@
 
 import re
 
+# The tasks that only tell something, as a regular expression.
+MESSAGE = r"\$(?:f?(?:display|write|monitor|strobe)[boh]?|info|warning|error|fatal)"
+
 _PRINTING = "display write monitor strobe swrite"
 _HARMLESS = """
     monitoron monitoroff info warning error fatal static_assert stacktrace

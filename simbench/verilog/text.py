@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 _COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _STRING = r'"""(?s:[^"\\]|\\.|"(?!""))*+"""|"(?:[^"\\\n]|\\\r?\n|\\.)*+"?'
@@ -16,6 +16,7 @@ NAME = r"[A-Za-z_][A-Za-z0-9_$]*"
 OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_ESCAPED_NAME}")
 _TOKEN = re.compile(rf"{_COMMENT}|({_STRING}|{_ESCAPED_NAME}|'[sS]?[bodhBODH]\w*|[\w$]+|\S)")
 _MARKER = re.compile(r'`line (\d+) "(.*)" [012]\r?$', re.MULTILINE)
+_QUOTING = re.compile(r'//|/\*|"')
 _INCLUDE = re.compile(r'`include\s*+["<]([^">\n]++)')
 _BRACKET = re.compile(r"[][(){}]")
 _UNARY_RUN = re.compile(r"(?:[!~](?![&|^])|!|-(?=\s*[!~])|-(?=\s+-))\s*(?=[!~&|^]|-(?![->]))")
@@ -149,7 +150,7 @@ class Expanded:
             marker
             for marker in _MARKER.finditer(text)
             # A marker that is only quoted in a comment or a string has text before it.
-            if not re.search(r'//|/\*|"', text[text.rfind("\n", 0, marker.start()) + 1 : marker.start()])
+            if not _QUOTING.search(text, text.rfind("\n", 0, marker.start()) + 1, marker.start())
         ]
 
     @cached_property
@@ -167,5 +168,6 @@ class Expanded:
     def stretches(self) -> Iterator[tuple[str, int, int]]:
         """Each run of text from one file: the file, and offsets from its marker to the next."""
         ends = [marker.start() for marker in self._markers[1:]] + [len(self.text)]
+        tidy = cache(posixpath.normpath)
         for marker, end in zip(self._markers, ends, strict=False):
-            yield posixpath.normpath(marker[2]), marker.start(), end
+            yield tidy(marker[2]), marker.start(), end

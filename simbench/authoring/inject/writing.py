@@ -19,7 +19,7 @@ from simbench.suite.standalone import local_manifest
 # They are about the real bug. A contract says where that bug's fixes may differ.
 _NOT_INHERITED = {
     *("example", "fixed_on", "bug_kind", "effort", "upstream", "mined"),
-    *("report_author", "needs_report", "contract", "healthy"),
+    *("report_author", "needs_report", "contract", "healthy", "fix_size", "fix_in_comment"),
 }
 _PLACE_IN_TESTBENCH = re.compile(r"\S+\.py:\d+: ")
 

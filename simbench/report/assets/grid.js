@@ -68,7 +68,11 @@ function drawHeading(entry) {
 function drawRow({ instance, marks }) {
   const cells = new Map(columns.map((entry) => [entry, html("div", { class: "marks" })]));
   for (const mark of marks) cells.get(mark.entry).append(drawMark(mark));
-  const facts = [APART[instance.scope] ?? instance.project, instance.author && `${instance.author} report`];
+  const facts = [
+    APART[instance.scope] ?? instance.project,
+    instance.author && `${instance.author} report`,
+    instance.reference && `${instance.reference} reference`,
+  ];
   const project = html("small", {}, facts.filter(Boolean).join(" · "));
   return html("tr", {}, html("th", {}, instance.id, project), [...cells.values()].map((cell) => html("td", {}, cell)));
 }
