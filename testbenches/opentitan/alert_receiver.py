@@ -1,120 +1,32 @@
 """prim_alert_receiver, facing a model of the sender."""
 
+import itertools
 import random
-from collections import Counter, deque
 
 import cocotb
 
 from common.signals import expect, read, tick
+from opentitan.alert_channel import (
+    BROKEN,
+    IDLE,
+    NOT_TRUE,
+    TRUE,
+    Channel,
+    Decoder,
+    initialised,
+    lag,
+    long_enough,
+    ping,
+)
 from opentitan.bench import apply, chance, pair, restart, start
 
-TRUE, FALSE = 0xA, 0x5
-BROKEN = 0b00
-IDLE = {"init_trig_i": FALSE, "ping_req_i": 0, "alert_tx_i": pair(0)}
-
-
-def lag(dut):
-    """The cycles that the asynchronous receiver takes to notice a broken pair."""
-    return 3 * int(dut.AsyncOn.value)
-
-
-def long_enough(dut):
-    return 22 + 5 * lag(dut)
-
-
-class Sender:
-    """Reflects a broken pair, and answers a ping or an alert with a four-phase handshake.
-
-    The receiver's pairs reach it `delay` cycles late. It misses a ping edge while it is reflecting.
-    """
-
-    def __init__(self, delay):
-        self.wire = deque([0b0101] * delay)
-        self.output = pair(0)
-        self.ping_level = 0
-        self.wanted = 0
-        self.pings = 0
-
-    def clock(self, pairs):
-        self.wire.append(pairs)
-        ping, ack = divmod(self.wire.popleft(), 4)
-        toggled, self.ping_level = ping >> 1 != self.ping_level, ping >> 1
-        if {ping, ack} - {pair(0), pair(1)}:
-            self.output, self.wanted = BROKEN, 0
-        elif self.output == BROKEN:
-            self.output = pair(0)
-        else:
-            self.pings += toggled
-            self.wanted += toggled
-            if self.output == pair(1) and ack == pair(1):
-                self.output, self.wanted = pair(0), self.wanted - 1
-            elif self.wanted and ack == pair(0):
-                self.output = pair(1)
-
-
-class Channel:
-    """Counts the cycles in which each output is high. A ping request drops once it is acknowledged."""
-
-    def __init__(self, dut, delay):
-        self.dut, self.sender = dut, Sender(delay)
-        self.requesting = 0
-        self.seen = Counter()
-
-    async def run(self, cycles, trigger=FALSE, line=None, hold=False):
-        dut = self.dut
-        for _ in range(cycles):
-            alert = self.sender.output if line is None else line
-            await apply(dut, init_trig_i=trigger, ping_req_i=self.requesting, alert_tx_i=alert)
-            outputs = {name: read(getattr(dut, name)) for name in ("ping_ok_o", "alert_o", "integ_fail_o")}
-            self.seen.update(outputs)
-            if outputs["ping_ok_o"] and not hold:
-                self.requesting = 0
-            self.sender.clock(read(dut.alert_rx_o))
-            await tick(dut.clk_i)
-
-    def expect(self, context, **wanted):
-        """Compare the events since the last call; `pings` counts those that reached the sender."""
-        seen = dict(+Counter(self.seen, pings=self.sender.pings))
-        assert seen == wanted, f"saw {seen}, expected {wanted} ({context})"
-        self.seen.clear()
-        self.sender.pings = 0
-
-
-class Decoder:
-    """The alert pair as the receiver sees it. With AsyncOn it is two cycles late, and may be skewed."""
-
-    def __init__(self, asynchronous):
-        self.asynchronous = asynchronous
-        self.wire = deque([pair(0)] * 2 * asynchronous)
-        self.level = self.equal = self.broken = 0
-
-    def clock(self, line):
-        self.wire.append(line)
-        line = self.wire.popleft()
-        equal = line not in (pair(0), pair(1))
-        if not equal and not (self.asynchronous and self.broken):
-            self.level = line >> 1
-        self.broken, self.equal = equal and (self.equal or not self.asynchronous), equal
-
-
-async def initialised(dut, delay=0):
-    await restart(dut, **IDLE)
-    channel = Channel(dut, delay)
-    await channel.run(8 + 2 * (delay + lag(dut)))
-    channel.expect("initialisation after reset")
-    return channel
-
-
-async def ping(channel, context, hold=False):
-    channel.requesting = 1
-    await channel.run(long_enough(channel.dut), hold=hold)
-    channel.expect(context, ping_ok_o=1, pings=1)
+FEW_CYCLES = 8
 
 
 @cocotb.test()
 async def ping_during_initialisation_after_reset(dut):
     await start(dut, **IDLE)
-    for delay, offsets in ((0, 7), (2, 11)):
+    for delay, offsets in ((0, 7), (2, 11), (7, 21)):
         for offset in range(offsets + 2 * lag(dut)):
             await restart(dut, **IDLE)
             channel = Channel(dut, delay)
@@ -126,12 +38,12 @@ async def ping_during_initialisation_after_reset(dut):
 @cocotb.test()
 async def ping_outlasts_slow_initialisation(dut):
     await start(dut, **IDLE)
-    for line in (pair(0), BROKEN):
+    for line, cycles in ((pair(0), 40), (BROKEN, 270), (pair(0), 270), (pair(1), 20), (0b11, 20)):
         await restart(dut, **IDLE)
         channel = Channel(dut, 0)
         await channel.run(1, line=pair(0))
         channel.requesting = 1
-        await channel.run(40, line=line)
+        await channel.run(cycles, line=line)
         assert channel.requesting, f"a ping was acknowledged while the alert pair was stuck at {line:02b}"
         await ping(channel, f"requested while the alert pair was stuck at {line:02b}")
 
@@ -141,9 +53,12 @@ async def ping_during_triggered_initialisation(dut):
     await start(dut, **IDLE)
     channel = await initialised(dut, delay=1)
     for offset in range(8 + 2 * lag(dut)):
-        await channel.run(1 + offset % 2 * 4, trigger=TRUE)
-        await channel.run(offset // 2 * 2)
-        await ping(channel, f"requested {offset // 2 * 2} cycles after init_trig_i")
+        for held in (1, 5):
+            await channel.run(held, trigger=TRUE)
+            await channel.run(offset)
+            await ping(channel, f"requested {offset} cycles after init_trig_i")
+            if chance(0.5):  # leaves the ping pair at the other level
+                await ping(channel, "the next ping")
 
 
 @cocotb.test()
@@ -168,11 +83,11 @@ async def pings_and_alerts(dut):
 @cocotb.test()
 async def ping_is_acknowledged_while_trigger_is_held(dut):
     await start(dut, **IDLE)
-    for hold in (False, True):
+    for hold, before, after in itertools.product((False, True), (0, 1, 3, 8), (2, 4)):
         channel = await initialised(dut)
-        await channel.run(3, trigger=TRUE)
+        await channel.run(before, trigger=TRUE)
         channel.requesting = 1
-        await channel.run(4, trigger=TRUE, hold=hold)
+        await channel.run(after, trigger=TRUE, hold=hold)
         channel.expect("init_trig_i held", ping_ok_o=1)
         await channel.run(long_enough(dut), hold=hold)
         channel.expect(f"after init_trig_i, with ping_req_i={hold:d}")
@@ -181,14 +96,14 @@ async def ping_is_acknowledged_while_trigger_is_held(dut):
 @cocotb.test()
 async def stuck_initialisation_leaves_ping_unanswered(dut):
     await start(dut, **IDLE)
-    for line in (pair(0), BROKEN):
+    for line, wait in itertools.product((pair(0), BROKEN), (1, 3)):
         await restart(dut, **IDLE)
         channel = Channel(dut, 0)
         await channel.run(1, line=pair(0))
         channel.requesting = 1
         await channel.run(12, line=line)
         channel.requesting = 0
-        await channel.run(3, line=line)
+        await channel.run(wait, line=line)
         await channel.run(long_enough(dut))
         channel.expect(f"a ping withdrawn while the alert pair was stuck at {line:02b}")
 
@@ -213,7 +128,7 @@ async def initialised_channel_keeps_its_timing(dut):
     for cycle in range(400):
         line = random.choice([line] * 12 + [pair(0), pair(1)] * 3 + [0b00, 0b11])
         was_requested, request = request, request ^ chance(0.2)
-        trigger = random.choice([value for value in range(16) if value != TRUE])
+        trigger = random.choice(NOT_TRUE)
         await apply(dut, alert_tx_i=line, ping_req_i=request, init_trig_i=trigger)
         decoder.clock(line)
         begins = decoder.level and not (decoder.broken or acknowledging or pause)
@@ -246,3 +161,96 @@ async def trigger_breaks_the_pair_and_silences_the_channel(dut):
         await channel.run(long_enough(dut))
         channel.expect(f"init_trig_i {lead} cycles after the alert pair became {line:02b}")
         await ping(channel, "after init_trig_i")
+
+
+async def stuck_with_a_ping(dut, line):
+    await restart(dut, **IDLE)
+    channel = Channel(dut, 0)
+    await channel.run(2, line=line)
+    channel.requesting = 1
+    await channel.run(6, line=line)
+    return channel
+
+
+@cocotb.test()
+async def waiting_ping_is_sent_promptly_and_once(dut):
+    await start(dut, **IDLE)
+    for line, renewals in itertools.product((pair(0), BROKEN), range(3)):
+        channel = await stuck_with_a_ping(dut, line)
+        for requesting in (0, 1) * renewals:
+            channel.requesting = requesting
+            await channel.run(1, line=line)
+        await channel.run(6, line=BROKEN)
+        await channel.run(lag(dut) + FEW_CYCLES, hold=True)
+        assert channel.sender.pings, f"no ping within {FEW_CYCLES} cycles of the handshake's end"
+        await ping(channel, f"requested {renewals + 1} times in one handshake", hold=True)
+        # The request is still high, but it has been served.
+        channel.sender.wanted = 1
+        await channel.run(12 + lag(dut), hold=True)
+        channel.expect("an alert after the ping", alert_o=1)
+        await channel.run(1 + renewals, trigger=TRUE, hold=True)
+        await channel.run(long_enough(dut), hold=True)
+        channel.expect("another handshake after the ping")
+        channel.requesting = 0
+        await channel.run(1)
+        await ping(channel, "the next ping")
+
+
+@cocotb.test()
+async def ping_as_the_trigger_ends_is_acknowledged(dut):
+    """By the receiver or by the sender, but once."""
+    await start(dut, **IDLE)
+    for before in (0, 1, 6):
+        channel = await initialised(dut)
+        await channel.run(before, trigger=TRUE)
+        channel.requesting = 1
+        await channel.run(1, trigger=TRUE)
+        sent = channel.requesting
+        await channel.run(1)
+        sent &= channel.requesting
+        await channel.run(long_enough(dut))
+        channel.expect(
+            "requested in the last cycle of init_trig_i", ping_ok_o=1, **{"pings": 1} if sent else {}
+        )
+
+
+@cocotb.test()
+async def waiting_ping_is_forgotten(dut):
+    await start(dut, **IDLE)
+    for line in (pair(0), BROKEN):
+        await stuck_with_a_ping(dut, line)
+        channel = await initialised(dut)
+        await channel.run(long_enough(dut))
+        channel.expect("a reset while a ping was waiting")
+    for hold in (False, True):
+        channel = await stuck_with_a_ping(dut, pair(0))
+        await channel.run(3, trigger=TRUE, line=pair(0), hold=hold)
+        await channel.run(long_enough(dut), hold=hold)
+        channel.expect("init_trig_i while a ping was waiting", ping_ok_o=1)
+
+
+@cocotb.test()
+async def handshake_keeps_its_timing(dut):
+    await start(dut, **IDLE)
+    for _ in range(25):
+        await initialised(dut)
+        decoder, phase, sending = Decoder(int(dut.AsyncOn.value)), "start", False
+        line = pair(0)
+        for cycle in range(60):
+            line = random.choice([line] * 8 + [pair(0), pair(1), 0b00, 0b11])
+            triggered = phase == "start" or chance(0.3)
+            await apply(dut, alert_tx_i=line, init_trig_i=TRUE if triggered else random.choice(NOT_TRUE))
+            decoder.clock(line)
+            context = f"cycle {cycle} of a handshake"
+            ack = read(dut.alert_rx_o) & 0b11
+            assert ack == (BROKEN if sending else pair(0)), f"the ack pair is {ack:02b} in {context}"
+            for port in (dut.ping_ok_o, dut.alert_o, dut.integ_fail_o):
+                expect(port, 0, context)
+            sending = phase != "reflected"
+            if phase == "start":
+                phase = "asking"
+            elif phase == "asking" and decoder.broken and not triggered:
+                phase = "reflected"
+            elif phase == "reflected" and not decoder.broken:
+                break
+            await tick(dut.clk_i)
