@@ -9,7 +9,11 @@ from cva6.structs import CVXIF_REQUEST, CVXIF_RESPONSE, EXCEPTION, FU_DATA, ILLE
 
 
 def random_fields(**widths):
-    return {name: random.getrandbits(width) for name, width in widths.items()}
+    """Often all zeros or all ones, which a fix may have taken to mean that nothing is held."""
+    return {
+        name: random.choice([0, 2**width - 1, *[random.getrandbits(width)] * 6])
+        for name, width in widths.items()
+    }
 
 
 class Bench:
@@ -43,12 +47,16 @@ class Bench:
         self.since_result = 0 if result else self.since_result + 1
         if result:
             self.offer_result()
-        operands, instr = random_fields(a=32, b=32, imm=32), random.getrandbits(32)
-        trans_id = self.free_id()
+        operands, instr = random_fields(fu=4, op=8, a=32, b=32, imm=32), random_fields(word=32)["word"]
+        # A coprocessor may answer an instruction in the cycle in which it accepts it.
+        answered = result and issue and ready and accept and random.random() < 0.3
+        trans_id = self.results[-1]["id"] if answered else self.free_id() if issue else random.randrange(8)
         if issue and ready and not accept:
             self.owed[trans_id] = {"exception": 1, "cause": ILLEGAL_INSTRUCTION, "tval": instr, "we": 0}
+            self.owed[trans_id] |= {} if backlog else {"data": 0}
         noise = random_fields(id=3, data=32, rd=5, we=1, exc=1, exccode=6)
         offered = self.results[0] | {"result_valid": 1} if self.results else noise
+        offered |= random_fields(compressed=34, writeback=1, other_flags=4, memory=107)
         drive(
             dut, x_valid_i=issue, x_off_instr_i=instr, fu_data_i=FU_DATA.pack(trans_id=trans_id, **operands)
         )
@@ -58,7 +66,7 @@ class Bench:
         wanted = {"issue_valid": issue, "commit_valid": issue, "compressed": 0, "memory": 0}
         if issue:
             wanted |= {"instr": instr, "id": trans_id, "a": operands["a"], "b": operands["b"]}
-            wanted |= {"operands_valid": 3, "commit_id": trans_id, "kill": 0}
+            wanted |= {"operands_valid": 3, "commit_id": trans_id, "kill": 0, "mode": 0}
         self.compare("the request to the coprocessor", request, wanted)
         if self.results and request["result_ready"]:
             self.results.pop(0)
@@ -88,8 +96,10 @@ class Bench:
         for name, value in wanted.items():
             assert seen[name] == value, f"{what}: {name} is {seen[name]:#x}, expected {value:#x}"
 
-    async def drain(self):
+    async def drain(self, until_paid=False):
         for _ in range(3):
+            if until_paid and not self.owed:
+                break
             await self.cycle(ready=random.getrandbits(1), accept=random.getrandbits(1))
         assert not self.results, "the coprocessor's result is never taken"
 
@@ -98,16 +108,16 @@ class Bench:
 async def result_and_rejection_are_both_written_back(dut):
     bench = Bench(dut)
     await bench.reset()
-    for _ in range(24):
+    for _ in range(64):
         await bench.cycle(result=True, issue=1)
-        await bench.drain()
+        await bench.drain(until_paid=random.getrandbits(1))
 
 
 @cocotb.test()
 async def rejection_survives_a_run_of_results(dut):
     bench = Bench(dut)
     await bench.reset()
-    for length in [1, 2, 3, 5] * 6:
+    for length in [1, 2, 3, 5] * 6 + [9, 17, 70, 270]:
         await bench.cycle(result=True, issue=1)
         for _ in range(length):
             await bench.cycle(result=True, issue=random.getrandbits(1), accept=1)
@@ -118,10 +128,10 @@ async def rejection_survives_a_run_of_results(dut):
 async def accepted_instructions_hold_back_no_write_back(dut):
     bench = Bench(dut)
     await bench.reset()
-    for _ in range(8):
+    for ready, accept in [(1, 1), (0, 0), (0, 1)] * 6:
         await bench.cycle(result=True, issue=1)
         for _ in range(3):
-            await bench.cycle(issue=1, accept=1)
+            await bench.cycle(issue=1, ready=ready, accept=accept)
 
 
 @cocotb.test()
@@ -153,13 +163,17 @@ async def lone_events_are_written_back_at_once(dut):
 @cocotb.test()
 async def reset_drops_what_is_waiting(dut):
     bench = Bench(dut)
-    await bench.reset()
-    await bench.cycle(result=True, issue=1)
-    # Results keep the port busy, so that only the reset can get rid of a waiting write-back.
-    drive(dut, x_valid_i=0, cvxif_resp_i=CVXIF_RESPONSE.pack(result_valid=1), rst_ni=0)
-    await tick(dut.clk_i, 2)
-    drive(dut, cvxif_resp_i=0, rst_ni=1)
-    for _ in range(3):
-        await settle()
-        expect(dut.x_valid_o, 0, "after reset")
+    for waited in range(4):
+        await bench.reset()
+        await bench.cycle(result=True, issue=1)
+        for _ in range(waited):
+            await bench.cycle(result=True)
+        # Results keep the port busy, so that only the reset can get rid of a waiting write-back.
+        drive(dut, x_valid_i=waited % 2, rst_ni=0)
+        dut.cvxif_resp_i.value = CVXIF_RESPONSE.pack(result_valid=1, issue_ready=1)
         await tick(dut.clk_i)
+        drive(dut, x_valid_i=0, cvxif_resp_i=0, rst_ni=1)
+        for _ in range(3):
+            await settle()
+            expect(dut.x_valid_o, 0, "after reset")
+            await tick(dut.clk_i)
