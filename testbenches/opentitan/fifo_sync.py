@@ -20,7 +20,7 @@ class Fifo:
 
     async def cycle(self, push, pop, clear=0, waking=False):
         """`waking` marks the first cycle after a reset, in which the FIFO may still refuse both sides."""
-        dut, words, data = self.dut, self.words, random.getrandbits(16)
+        dut, words, data = self.dut, self.words, random.getrandbits(len(self.dut.wdata_i))
         await apply(dut, wvalid_i=push, wdata_i=data, rready_i=pop, clr_i=clear)
         context = f"{len(words)} words held"
         ready, valid = read(dut.wready_o), read(dut.rvalid_o)
@@ -35,7 +35,7 @@ class Fifo:
             expect(dut.rdata_o, words[0], context)
             if pop:
                 words.popleft()
-        elif not waking:
+        elif not waking and int(dut.OutputZeroIfEmpty.value):
             expect(dut.rdata_o, 0, context)
         if clear:
             words.clear()
@@ -66,12 +66,14 @@ async def not_valid_in_reset(dut):
 @cocotb.test()
 async def handshakes_count_from_end_of_reset(dut):
     await start(dut, **IDLE)
-    for push, pop in itertools.product((0, 1), (0, 1)):
-        await restart(dut, wvalid_i=push, rready_i=pop)
+    for push, pop, clear, then in itertools.product((0, 1), repeat=4):
+        await restart(dut, wvalid_i=push, rready_i=pop, clr_i=clear)
         fifo = Fifo(dut)
-        await fifo.cycle(push, pop, waking=True)
-        await fifo.cycle(1, 0)
-        for _ in range(3):
+        await fifo.cycle(push, pop, clear, waking=True)
+        await fifo.cycle(then, 1 - then)
+        for _ in range(3 * fifo.depth * push):
+            await fifo.cycle(chance(0.8), chance(0.3))
+        for _ in range(random.choice([0, fifo.depth + 1])):
             await fifo.cycle(0, 1)
 
 
