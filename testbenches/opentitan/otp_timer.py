@@ -54,6 +54,10 @@ async def timeout_stays(dut, check):
     await watch(dut, 5, "after the time-out was switched off and new checks were triggered", timeout=1)
     dut.escalate_en_i.value = LC_ON
     await watch(dut, 4, "an escalation after the time-out", timeout=1)
+    # Longer than a proof searches.
+    for _ in range(80):
+        drive(dut, **{name: random.getrandbits(len(getattr(dut, name))) for name in IDLE})
+        await watch(dut, 4, "long after the time-out", timeout=1)
 
 
 @cocotb.test()
@@ -70,7 +74,7 @@ async def consistency_timeout_stays(dut):
 async def reset_clears_timeout(dut):
     await start(dut, **IDLE)
     for check in CHECKS:
-        await time_out(dut, check, random.randint(1, 20))
+        await time_out(dut, check, random.randint(256, 300))
         await restart(dut, **IDLE)
         await watch(dut, 4, "after a reset")
 
