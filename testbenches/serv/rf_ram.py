@@ -3,6 +3,7 @@
 import random
 
 import cocotb
+from cocotb.handle import ArrayObject, HierarchyArrayObject, HierarchyObject
 
 from common.signals import drive, expect, settle, start_clock
 
@@ -33,8 +34,29 @@ class Ram:
             self.words[target] = data
 
 
+def memories(scope):
+    """Every array of words, whatever a fix calls it."""
+    for child in scope:
+        if isinstance(child, HierarchyObject | HierarchyArrayObject):
+            yield from memories(child)
+        elif isinstance(child, ArrayObject) and len(child) >= 31 and not child.is_const:
+            yield child
+
+
+@cocotb.test()
+async def cleared_ram_reads_zero(dut):
+    ram = Ram(dut)
+    ram.words = dict.fromkeys(ram.others, 0)
+    for address in (*ram.x0, *ram.others):
+        await ram.cycle(address, 0, 0, write=0)
+
+
 @cocotb.test()
 async def x0_reads_zero_from_power_up(dut):
+    # The target's RAM cannot be initialised, so undo whatever an initial block did.
+    await settle()
+    for word in (word for memory in memories(dut) for word in memory):
+        word.value = 2 ** len(word) - 1
     ram = Ram(dut)
     for address in ram.x0:
         await ram.cycle(address, 0, 0, write=0)
