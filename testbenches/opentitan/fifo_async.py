@@ -4,6 +4,8 @@ import random
 from collections import deque
 
 import cocotb
+from cocotb.handle import HierarchyArrayObject, HierarchyObject
+from cocotb.types import LogicArray
 
 from common.signals import expect, read
 from opentitan.bench import apply, chance
@@ -21,10 +23,11 @@ class Fifo:
         # How many words the other side had moved at each of a clock's last edges.
         self.sampled = {clock: deque([0] * SYNCHRONISER_STAGES, SYNCHRONISER_STAGES) for clock in CLOCKS}
 
-    async def reset(self):
+    async def reset(self, held=None):
         await apply(self.dut, wvalid_i=0, rready_i=0, wdata_i=0)
-        for rst_ni, clock in ((1, 0), (0, 0), (0, 1), (1, 1)):
+        for rst_ni, clock in ((1, 0), (0, 0), (0, 1)):
             await apply(self.dut, rst_wr_ni=rst_ni, rst_rd_ni=rst_ni, clk_wr_i=clock, clk_rd_i=clock)
+        await apply(self.dut, **{name: 1 for name in ("rst_wr_ni", "rst_rd_ni") if name != held})
 
     def outputs(self):
         dut = self.dut
@@ -55,9 +58,10 @@ class Fifo:
         assert max(levels[0], read(dut.rvalid_o)) <= crossed[0], "a write crossed in under two read cycles"
         assert levels[2] >= crossed[1], "a read crossed in under two write cycles"
 
-    async def step(self, push, pop, clocks=CLOCKS):
+    async def step(self, push, pop, clocks=CLOCKS, data=None):
         """One cycle of `clocks`. They rise in turn, the first within the second's set-up time."""
-        dut, data = self.dut, random.getrandbits(len(self.dut.wdata_i))
+        dut = self.dut
+        data = random.getrandbits(len(dut.wdata_i)) if data is None else data
         await self.change(wvalid_i=push, wdata_i=data, rready_i=pop, **dict.fromkeys(clocks, 0))
         for clock in clocks:
             self.sampled[clock].append(self.moved[READ if clock == WRITE else WRITE])
@@ -96,11 +100,53 @@ async def reports_every_level(dut):
 async def streams_in_order(dut):
     fifo = Fifo(dut)
     await fifo.reset()
-    for rates in ((1, 1), (1, 0.3), (0.3, 1)):
+    for rates in ((1, 1), (1, 0.3), (0.3, 1), (1, 0.08), (0.08, 1)):
         for _ in range(45):
             clocks = [clock for clock, rate in zip(CLOCKS, rates, strict=True) if chance(rate)]
             await fifo.step(chance(0.8), chance(0.8), random.sample(clocks, k=len(clocks)))
         await fifo.rest()
+
+
+def vectors(scope):
+    """The value of every vector in the design, by its path."""
+    values = {}
+    for child in scope:
+        if isinstance(child, HierarchyObject | HierarchyArrayObject):
+            values |= vectors(child)
+        elif isinstance(value := child.value, LogicArray):
+            values[child._path] = str(value)
+    return values
+
+
+@cocotb.test()
+async def pointers_cross_one_bit_at_a_time(dut):
+    """One edge after a move, only the first stage of a synchroniser has changed, whoever built it."""
+    fifo = Fifo(dut)
+    await fifo.reset()
+    for _ in range(2 * fifo.depth):
+        for push, mover, watcher in ((1, WRITE, READ), (0, READ, WRITE)):
+            await fifo.step(push, 1 - push, [mover])
+            await fifo.step(0, 0, [mover])
+            await fifo.change(wdata_i=0)
+            before = vectors(dut)
+            await fifo.step(0, 0, [watcher], data=0)
+            for path, after in vectors(dut).items():
+                flips = sum({old, new} == {"0", "1"} for old, new in zip(before[path], after, strict=True))
+                assert flips < 2, f"{path} went from {before[path]} to {after} as a pointer reached {watcher}"
+            await fifo.rest()
+
+
+@cocotb.test()
+async def either_side_may_leave_reset_first(dut):
+    for late in ("rst_rd_ni", "rst_wr_ni"):
+        fifo = Fifo(dut)
+        await fifo.reset(held=late)
+        for _ in range(fifo.depth + 2):
+            await fifo.step(int(late == "rst_rd_ni"), int(late == "rst_wr_ni"))
+        await apply(dut, **{late: 1})
+        await fifo.rest()
+        for _ in range(4 * fifo.depth):
+            await fifo.step(chance(0.7), chance(0.5))
 
 
 @cocotb.test()
