@@ -10,7 +10,6 @@ from common.signals import drive, expect, read, reset, settle, start_clock, tick
 from ibex.integrity import with_check_bits
 
 BOOT = 0x8000  # also the trap vector
-HALT = 0x1A11_0800
 FETCH_ON, FETCH_OFF = 0b0101, 0b1010
 
 # Reports mcause, mepc and mtval, then goes on after the instruction at mepc.
@@ -26,14 +25,15 @@ _QUIET = """
 
 
 class Bus:
-    """Grants and answers in order, putting off each with probability `stalls`."""
+    """Grants and answers in order, putting off each with probability `stalls`. Words in `faulty` fail."""
 
-    def __init__(self, dut, prefix, stalls):
+    def __init__(self, dut, prefix, stalls, faulty):
         self.request, self.address = getattr(dut, f"{prefix}_req_o"), getattr(dut, f"{prefix}_addr_o")
         self.grant, self.valid, self.data, self.check_bits = (
             getattr(dut, f"{prefix}_{n}_i") for n in ("gnt", "rvalid", "rdata", "rdata_intg")
         )
         self.stalls, self.protected = stalls, read(dut.SecureIbex)
+        self.error, self.faulty = getattr(dut, f"{prefix}_err_i"), faulty
         self.responses = deque()
         self.requests = 0  # counted in their first cycle
         self.answering = self.granting = self.waiting = False
@@ -41,7 +41,10 @@ class Bus:
     def respond(self):
         answering = bool(self.responses) and random.random() >= self.stalls
         if answering:
-            self.data.value = word = self.responses.popleft()
+            word, failed = self.responses.popleft()
+            self.data.value = word
+            if self.faulty:
+                self.error.value = failed
             if self.protected:
                 self.check_bits.value = with_check_bits(word) >> 32
         if answering != self.answering:
@@ -58,22 +61,27 @@ class Bus:
         if not granting:
             return None
         address = read(self.address)
-        self.responses.append(memory.read(address))
+        self.responses.append((memory.read(address), address in self.faulty))
         return address
 
 
 class Core:
     def __init__(self, dut):
         self.dut, self.secure = dut, read(dut.SecureIbex)
+        self.halt = read(dut.DmHaltAddr)  # DmExceptionAddr is 8 further
         start_clock(dut.clk_i)
 
-    async def boot(self, body, fetch_stalls=0.0, data_stalls=0.0, fetch_enable=FETCH_ON):
-        dut = self.dut
+    async def boot(
+        self, body, fetch_stalls=0.0, data_stalls=0.0, fetch_enable=FETCH_ON, pauses=0.0, faulty=()
+    ):
+        """`pauses` is the probability that fetch is disabled in a cycle."""
+        dut, self.pauses = self.dut, pauses
         self.memory = loaded(body)
         self.memory.load(BOOT, [rv.jal(0, 0x100 - 4 * vector) for vector in range(32)])
         self.memory.load(BOOT + 0x80, [rv.jalr(0, 0, 0)])
         self.memory.load(BOOT + 0x100, _HANDLER)
-        self.instructions, self.data = Bus(dut, "instr", fetch_stalls), Bus(dut, "data", data_stalls)
+        self.instructions = Bus(dut, "instr", fetch_stalls, faulty)
+        self.data = Bus(dut, "data", data_stalls, faulty)
         self.fetched = []
         drive(dut, boot_addr_i=BOOT, fetch_enable_i=fetch_enable, scan_rst_ni=1, scramble_key_valid_i=1)
         drive(dut, **dict.fromkeys(_QUIET.split(), 0))
@@ -81,6 +89,8 @@ class Core:
 
     async def cycle(self):
         dut = self.dut
+        if self.pauses:
+            dut.fetch_enable_i.value = FETCH_OFF if random.random() < self.pauses else FETCH_ON
         self.instructions.respond()
         self.data.respond()
         await settle()
