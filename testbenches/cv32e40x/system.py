@@ -60,7 +60,10 @@ class Program:
         self.expect(value, what)
 
     def add_illegal(self, word, name):
-        self.expect(ILLEGAL_INSTRUCTION, f"mcause of {name}, which must trap")
+        self.add_trapping(word, ILLEGAL_INSTRUCTION, name)
+
+    def add_trapping(self, word, cause, name):
+        self.expect(cause, f"mcause of {name}, which must trap")
         self.expect(self.here, f"mepc of {name}")
         self.add(word)
 
@@ -85,8 +88,8 @@ class System:
         self.dut = dut
         start_clock(dut.clk)
 
-    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, halted=False):
-        """Run to the end, comparing each report. `halted` starts in debug mode."""
+    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, halted=False, halts=()):
+        """Run to the end, comparing each report. `halted` starts in debug mode; `halts` are cycles."""
         dut, memory, expected = self.dut, program.memory, deque(program.expected)
         memory.load(BOOT, program.words + END)
         fetch = Bus(dut.fetch_grant, dut.fetch_valid, dut.fetch_word, fetch_readiness)
@@ -95,7 +98,9 @@ class System:
         drive(dut, debug_exception_address=DEBUG_EXCEPTION, halt_request=halted)
         await reset(dut.clk, dut.rst_n, active=0)
         limit = 300 + 20 * (len(program.words) + len(expected))
-        for _ in range(limit):
+        for now in range(limit):
+            if now in halts:
+                dut.halt_request.value = 1
             fetch.begin_cycle()
             data.begin_cycle()
             await settle()

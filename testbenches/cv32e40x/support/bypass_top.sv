@@ -1,8 +1,12 @@
 // The hazard unit, with the pipeline fields that it looks at on plain ports.
-module bypass_top import cv32e40x_pkg::*; (
+module bypass_top import cv32e40x_pkg::*; #(
+  parameter int READ_PORTS = 2,
+  parameter bit SEQUENCES = 0  // whether an instruction may be several operations
+) (
   input  logic id_valid, id_csr, id_mret, id_table_jump, id_jalr, id_pointer,
-  input  logic [1:0] id_reads,
-  input  logic [4:0] id_rs1, id_rs2, ex_rd, wb_rd,
+  input  logic [READ_PORTS-1:0] id_reads,
+  input  logic [1:0] id_first_last, ex_first_last, wb_first_last,
+  input  logic [4:0] id_rs1, id_rs2, id_rs3, ex_rd, wb_rd,
   input  logic ex_valid, ex_csr, ex_system, ex_mret, ex_pointer, ex_table_jump, ex_load, ex_writes,
   input  logic wb_valid, wb_csr, wb_system, wb_mret, wb_pointer, wb_table_jump, wb_load, wb_writes, wb_ready,
   input  logic ex_wfi, ex_wfe, ex_reads_counter, ex_reads_mnxti, wb_enables_interrupts,
@@ -18,12 +22,13 @@ module bypass_top import cv32e40x_pkg::*; (
   id_ex_pipe_t ex;
   ex_wb_pipe_t wb;
   ctrl_byp_t result;
-  rf_addr_t sources[2];
+  rf_addr_t sources[READ_PORTS];
 
   always_comb begin
     id = '0;
     ex = '0;
     wb = '0;
+    sources[READ_PORTS-1] = id_rs3;
     {sources[0], sources[1]} = {id_rs1, id_rs2};
     {id.instr_valid, id.instr_meta.tbljmp, id.instr_meta.clic_ptr} = {id_valid, id_table_jump, id_pointer};
     {ex.instr_valid, ex.instr_meta.tbljmp, ex.instr_meta.clic_ptr} = {ex_valid, ex_table_jump, ex_pointer};
@@ -43,10 +48,11 @@ module bypass_top import cv32e40x_pkg::*; (
     wb.csr_op = csr_opcode_e'(wb_csr_op);
     {id.instr.bus_resp.rdata[31:20], ex.alu_operand_b[11:0]} = {id_csr_address, ex_csr_address};
     {wb.csr_addr, wb.csr_mnxti_access} = {wb_csr_address, wb_mnxti};
-    {id.first_op, id.last_op, ex.first_op, ex.last_op, wb.first_op, wb.last_op} = '1;
+    {id.first_op, id.last_op, ex.first_op, ex.last_op, wb.first_op, wb.last_op} =
+        SEQUENCES ? {id_first_last, ex_first_last, wb_first_last} : '1;
   end
 
-  cv32e40x_controller_bypass unit (
+  cv32e40x_controller_bypass #(.REGFILE_NUM_READ_PORTS(READ_PORTS)) unit (
     .if_id_pipe_i(id), .id_ex_pipe_i(ex), .ex_wb_pipe_i(wb), .ctrl_byp_o(result),
     .rf_re_id_i(id_reads), .rf_raddr_id_i(sources), .wb_ready_i(wb_ready),
     .alu_jmpr_id_i(id_jalr), .sys_mret_id_i(id_mret), .csr_en_raw_id_i(id_csr),

@@ -1,6 +1,8 @@
-// The core, with its buses on plain ports and no coprocessor.
+// The core, with its buses on plain ports and a coprocessor that accepts nothing.
 module core_top import cv32e40x_pkg::*; #(
-  parameter bit ZC_EXT = 0,
+  parameter bit ZC_EXT = 0, A_EXT = 0, X_EXT = 0, SMCLIC = 0,
+  parameter int NUM_MHPMCOUNTERS = 1,
+  parameter int M_EXT = 1,  // an m_ext_e: none, M, Zmmul
   parameter int B_EXT = 0  // a b_ext_e: none, Zba + Zbb + Zbs, those and Zbc
 ) (
   input  logic clk, rst_n, halt_request,
@@ -12,10 +14,14 @@ module core_top import cv32e40x_pkg::*; #(
   output logic [3:0] data_enables
 );
   if_xif xif ();
-  assign {xif.compressed_ready, xif.compressed_resp, xif.issue_ready, xif.issue_resp} = '0;
+  assign {xif.compressed_ready, xif.issue_ready} = {2{X_EXT}};
+  assign {xif.compressed_resp, xif.issue_resp} = '0;
   assign {xif.mem_valid, xif.mem_req, xif.result_valid, xif.result} = '0;
 
-  cv32e40x_core #(.ZC_EXT(ZC_EXT), .B_EXT(b_ext_e'(B_EXT))) core (
+  cv32e40x_core #(
+    .ZC_EXT(ZC_EXT), .A_EXT(A_EXT), .B_EXT(b_ext_e'(B_EXT)), .M_EXT(m_ext_e'(M_EXT)), .X_EXT(X_EXT),
+    .SMCLIC(SMCLIC), .NUM_MHPMCOUNTERS(NUM_MHPMCOUNTERS)
+  ) core (
     .clk_i(clk), .rst_ni(rst_n), .fetch_enable_i('1), .debug_req_i(halt_request),
     .boot_addr_i(boot_address), .mtvec_addr_i(trap_address),
     .dm_halt_addr_i(halt_address), .dm_exception_addr_i(debug_exception_address),
