@@ -2,15 +2,19 @@
 // release's structs. IRQ_ENABLE_WRITE is defined for the releases that have csr_irq_enable_write_o.
 module cs_registers_top import cv32e40s_pkg::*; #(
   parameter int M_EXT = 1,  // an m_ext_e: none, M, Zmmul
-  parameter bit X_EXT = 0, SMCLIC = 0,
+  parameter bit X_EXT = 0, SMCLIC = 0, ZC_EXT = 0,
   parameter logic [31:0] X_MISA = 0,
-  parameter int PMP_NUM_REGIONS = 0, PMP_GRANULARITY = 0
+  parameter int PMP_NUM_REGIONS = 0, PMP_GRANULARITY = 0, SMCLIC_ID_WIDTH = 5, NUM_MHPMCOUNTERS = 1,
+  parameter logic [7:0] PMPNCFG_RV = 0,  // of every entry, as is PMPADDR_RV
+  parameter logic [31:0] PMPADDR_RV = 0, MSECCFG_RV = 0,
+  localparam int MTVT_WIDTH = SMCLIC_ID_WIDTH < 4 ? 26 : 30 - SMCLIC_ID_WIDTH,  // as the core sets it
+  localparam int SHOWN = PMP_NUM_REGIONS > 8 ? PMP_NUM_REGIONS : 8
 ) (
   input  logic clk, rst_n, csr_mtvec_init_i,
   input  logic [31:0] mhartid_i, mtvec_addr_i, mip_i, pc_if_i,
   input  logic [3:0] mimpid_patch_i,
   input  logic sys_en_id_i, sys_mret_id_i, ptr_in_if_i, lfsr_shift_if_i, lfsr_shift_id_i, mnxti_irq_pending_i,
-  input  logic [4:0] mnxti_irq_id_i,
+  input  logic [SMCLIC_ID_WIDTH-1:0] mnxti_irq_id_i,
   input  logic [7:0] mnxti_irq_level_i,
   // execute stage
   input  logic execute_valid, execute_csr, execute_mret,
@@ -42,15 +46,16 @@ module cs_registers_top import cv32e40s_pkg::*; #(
   output privlvl_t priv_lvl_o, priv_lvl_lsu_o, priv_lvl_clic_ptr_o,
   output logic [JVT_ADDR_WIDTH-1:0] jvt_addr_o,
   output logic [63:0] mcycle_o,
-  output logic [24:0] mtvec_addr_o, mtvt_addr_o,
+  output logic [24:0] mtvec_addr_o,
+  output logic [MTVT_WIDTH-1:0] mtvt_addr_o,
   output logic [7:0] mintthresh_o,
   output logic [1:0] mtvec_mode_o,
   // priv_lvl_if_ctrl_o
   output privlvl_t fetch_privilege,
   output logic fetch_privilege_set,
-  // csr_pmp_o: the first eight entries, and whether any bit of the others is set
-  output logic [8*8-1:0] pmp_configs,
-  output logic [8*34-1:0] pmp_addresses,
+  // csr_pmp_o: the first SHOWN entries, and whether any bit of the others is set
+  output logic [SHOWN*8-1:0] pmp_configs,
+  output logic [SHOWN*34-1:0] pmp_addresses,
   output mseccfg_t pmp_mseccfg,
   output logic pmp_other_entries
 );
@@ -91,18 +96,23 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     control.mhpmevent.minstret = retired;
   end
 
+  localparam pmpncfg_t CONFIGS_RV[PMP_NUM_REGIONS-1:0] = '{default: pmpncfg_t'(PMPNCFG_RV)};
+  localparam logic [31:0] ADDRESSES_RV[PMP_NUM_REGIONS-1:0] = '{default: PMPADDR_RV};
+
   cv32e40s_cs_registers #(
     .M_EXT(m_ext_e'(M_EXT)), .X_EXT(X_EXT), .X_MISA(X_MISA), .SMCLIC(SMCLIC),
     .PMP_NUM_REGIONS(PMP_NUM_REGIONS), .PMP_GRANULARITY(PMP_GRANULARITY),
-    .MTVT_ADDR_WIDTH(25)  // as the core sets it
+    .PMP_PMPNCFG_RV(CONFIGS_RV), .PMP_PMPADDR_RV(ADDRESSES_RV), .PMP_MSECCFG_RV(mseccfg_t'(MSECCFG_RV)),
+    .ZC_EXT(ZC_EXT), .NUM_MHPMCOUNTERS(NUM_MHPMCOUNTERS),
+    .SMCLIC_ID_WIDTH(SMCLIC_ID_WIDTH), .MTVT_ADDR_WIDTH(MTVT_WIDTH)
   ) unit (
     .id_ex_pipe_i(execute), .ex_wb_pipe_i(writeback), .ctrl_fsm_i(control),
     .priv_lvl_if_ctrl_o(fetch), .csr_pmp_o(pmp), .scan_cg_en_i(1'b0), .*
   );
 
   assign fetch_privilege = fetch.priv_lvl, fetch_privilege_set = fetch.priv_lvl_set;
-  assign {pmp_configs, pmp_addresses, pmp_mseccfg} = {pmp.cfg[7:0], pmp.addr[7:0], pmp.mseccfg};
-  assign pmp_other_entries = |{pmp.cfg[PMP_MAX_REGIONS-1:8], pmp.addr[PMP_MAX_REGIONS-1:8]};
+  assign {pmp_configs, pmp_addresses, pmp_mseccfg} = {pmp.cfg[SHOWN-1:0], pmp.addr[SHOWN-1:0], pmp.mseccfg};
+  assign pmp_other_entries = |{pmp.cfg >> 8 * SHOWN, pmp.addr >> 34 * SHOWN};
 
   // The rest is for the instances' contracts.
   logic writes, writes_mstatus, writes_mpp_alias, writes_dcsr, pipeline_is_legal;
@@ -135,9 +145,25 @@ module cs_registers_top import cv32e40s_pkg::*; #(
   assign dret_with_mprv = dret && dcsr_o.prv != PRIV_LVL_M && mstatus_o.mprv;
   assign writes_cpuctrl = writes && write_address == CSR_CPUCTRL;  // reads as zero; enables LFSRs that lock up
 
+  logic writes_jvt, reserved_pmp_config;
+
+  assign writes_jvt = ZC_EXT && writes && write_address == 12'h017;  // not every such write flushes
+  always_comb begin  // W without R, or NA4 where there is none, written to an open entry
+    reserved_pmp_config = 0;
+    for (int n = 0; n < PMP_NUM_REGIONS; n++)
+      if (writes && write_address == CSR_PMPCFG0 + n / 4 && (!pmp.cfg[n].lock || pmp_mseccfg.rlb))
+        reserved_pmp_config |= written[n % 4 * 8 +: 2] == 2 || PMP_GRANULARITY > 0 && written[n % 4 * 8 + 3 +: 2] == 2;
+  end
+
   // Around debug mode, only a change of privilege need be announced.
   logic in_debug, announcement_counts;
 
   assign in_debug = debug_mode || debug_entry;
   assign announcement_counts = !(debug_entry || dret) || fetch_privilege != priv_lvl_o;
+
+  // Whether MPRV applies in debug mode is left open, but without it debug code has machine rights.
+  logic data_privilege_counts;
+
+  assign data_privilege_counts = !in_debug ||
+      !debug_entry && !dret && {priv_lvl_o, execute_privilege, priv_lvl_lsu_o} == {3{PRIV_LVL_M}};
 endmodule
