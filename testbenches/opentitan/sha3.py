@@ -6,15 +6,18 @@ import random
 import cocotb
 
 from common.signals import drive, expect, read, settle, tick, wait_for
-from opentitan.bench import apply, start
+from opentitan.bench import apply, chance, start
 
 # The values of mode_i and strength_i.
-FUNCTIONS = {"sha3_256": (0, 2), "sha3_512": (0, 4), "shake_128": (2, 0), "cshake_128": (3, 0)}
-SHAKE_RATE = 168
+FUNCTIONS = {"sha3_224": (0, 1), "sha3_256": (0, 2), "sha3_384": (0, 3), "sha3_512": (0, 4)}
+FUNCTIONS |= {"shake_128": (2, 0), "shake_256": (2, 2), "cshake_128": (3, 0), "cshake_256": (3, 2)}
+RATES = (168, 144, 136, 104, 72)  # bytes, by strength
+SHAKE_RATE = RATES[0]
 COMMANDS = ("start_i", "process_i", "run_i", "done_i")
 IDLE = dict.fromkeys((*COMMANDS, "msg_valid_i", "msg_data_i", "msg_strb_i", "mode_i", "strength_i"), 0)
 CONTROL_ERROR = 1 << 32 | 0x80 << 24  # error_o, with the commands in its low bits
-SQUEEZE = 2  # a value of sha3_fsm_o
+WAIT, ABSORB, SQUEEZE, RUN, FLUSH = range(5)  # the values of sha3_fsm_o
+ALLOWED = {WAIT: {"start_i"}, ABSORB: {"process_i"}, SQUEEZE: {"run_i", "done_i"}, RUN: set(), FLUSH: set()}
 PERMUTATION_CYCLES = 100  # more than one takes, with masking
 
 
@@ -38,7 +41,10 @@ def expect_consistent(dut):
 
 
 async def command(dut, port, error=0):
+    await settle()
+    pulse = read(dut.absorbed_o)
     await apply(dut, **{port: 1})
+    expect(dut.absorbed_o, pulse, f"it must not follow {port}")
     expect(dut.error_o, error * (CONTROL_ERROR | 1 << COMMANDS.index(port)), f"{port} is high")
     expect_consistent(dut)
     await tick(dut.clk_i)
@@ -202,3 +208,100 @@ async def reset_ends_absorbed_pulse(dut):
             expect(dut.absorbed_o, 0, f"in or after a reset {early} cycles before it was due")
             await tick(dut.clk_i)
             await apply(dut, rst_ni=int(cycle > 0))
+
+
+class Consumer:
+    """Gives stray commands along with the right ones, and checks the status outputs in every cycle."""
+
+    def __init__(self, dut):
+        self.dut, self.blocks = dut, 0
+
+    async def cycle(self, phase, *wanted, pulse=0, strays=0.1, **inputs):
+        """Returns msg_ready_o."""
+        dut = self.dut
+        stray = {port for port in COMMANDS if port not in ALLOWED[phase] and chance(strays)}
+        commands = {port: int(port in stray or port in wanted) for port in COMMANDS}
+        await apply(dut, rand_valid_i=chance(0.7), **{"msg_valid_i": 0} | commands | inputs)
+        context = f"phase {phase}, {commands}"
+        given = sum(high << bit for bit, high in enumerate(commands.values()))
+        expect(dut.error_o, CONTROL_ERROR | given if stray else 0, context)
+        expect(dut.sha3_fsm_o, phase, context)
+        expect(dut.absorbed_o, pulse, context)
+        expect_consistent(dut)
+        self.blocks += read(dut.block_processed_o)
+        ready = read(dut.msg_ready_o)
+        await tick(dut.clk_i)
+        drive(dut, **dict.fromkeys(COMMANDS, 0))
+        return ready
+
+    async def sit_out(self, phase):
+        for _ in range(6 * PERMUTATION_CYCLES):
+            if read(self.dut.sha3_fsm_o) != phase:
+                return
+            await self.cycle(phase)
+        raise AssertionError(f"phase {phase} does not end")
+
+    async def feed(self, message):
+        for offset in range(0, len(message), 8):
+            word = message[offset : offset + 8]
+            mask = random.getrandbits(64) * int(self.dut.EnMasking.value)
+            beat = {
+                "msg_data_i": mask << 64 | mask ^ int.from_bytes(word, "little"),
+                "msg_strb_i": 2 ** len(word) - 1,
+            }
+            for _ in range(3 * PERMUTATION_CYCLES):
+                if await self.cycle(ABSORB, msg_valid_i=1, **beat):
+                    break
+            else:
+                raise AssertionError("no msg_ready_o")
+
+    async def hash(self, function, length, patience, runs):
+        dut, message = self.dut, random.randbytes(length)
+        mode, strength = FUNCTIONS[function]
+        rate, prefixed = RATES[strength], function.startswith("cshake")
+        self.blocks = 0
+        await self.cycle(WAIT, "start_i", mode_i=mode, strength_i=strength)
+        await self.feed(message)
+        await self.cycle(ABSORB, "process_i")
+        await self.sit_out(ABSORB)
+        hashed = None if prefixed else hashlib.new(function, message)
+        for run in range(runs + 1):
+            if hashed and hashed.digest_size:
+                expect_output(dut, b"" if run else hashed.digest())
+            elif hashed:
+                expect_output(dut, hashed.digest((run + 1) * rate)[-rate:])
+            for waited in range(patience + 1):
+                last = ("run_i", *["done_i"] * chance(0.3)) if run < runs else ("done_i",)
+                commands = last if waited == patience else ()
+                await self.cycle(SQUEEZE, *commands, pulse=int(not run and not waited), strays=0.3)
+            if run < runs:
+                await self.cycle(RUN)
+                await self.sit_out(RUN)
+        await self.cycle(FLUSH, strays=0.5)
+        wanted = prefixed + length // rate + 1 + runs
+        assert self.blocks == wanted, f"block_processed_o came {self.blocks} times, expected {wanted}"
+
+
+@cocotb.test()
+async def every_function_with_stray_commands(dut):
+    await begin(dut)
+    consumer = Consumer(dut)
+    for turn, function in enumerate([*FUNCTIONS] * (1 if int(dut.EnMasking.value) else 3)):
+        rate = RATES[FUNCTIONS[function][1]]
+        length = random.choice([0, rate - 1, rate, random.randrange(2 * rate + 9)])
+        await consumer.hash(function, length, random.choice([0, 0, 1, 3]) if turn else 270, turn % 3)
+        for _ in range(random.choice([0, 0, 2])):
+            await consumer.cycle(WAIT, strays=0.5)
+
+
+@cocotb.test()
+async def hashes_again_after_a_reset(dut):
+    await begin(dut)
+    consumer = Consumer(dut)
+    for cycles in (3, 20, 3 * PERMUTATION_CYCLES // 2):
+        await feed(dut, "sha3_512", b"x")
+        await tick(dut.clk_i, cycles)
+        await apply(dut, rst_ni=0)
+        await tick(dut.clk_i)
+        await apply(dut, rst_ni=1)
+        await consumer.hash("sha3_512", 5, patience=0, runs=0)
