@@ -316,7 +316,7 @@ async def core_without_csrs_never_traps(dut):
     for timer in (0, 1):
         dut.i_timer_irq.value = timer
         await core.reset()
-        memory = at_reset(core, [])  # in this build, Icarus hangs on any two-stage instruction
+        memory = at_reset(core, [rv.lui(3, 1)])  # in this build, Icarus hangs on a jump
         await core.run(memory, until=lambda: len(core.fetches) == 4)
         expect_fetches(core, [0, 4, 8, 12], f"with the timer line at {timer}")
 
