@@ -136,3 +136,12 @@ async def mstatus_and_mcause_follow_accesses(dut):
             seen = await access(dut, csr, operation, operand, capture=True)
             assert seen & kept == value & kept, f"{csr} reads {seen:#x}, expected {value & kept:#x}"
             value = {WRITE: operand, SET: value | operand, CLEAR: value & ~operand}[operation]
+
+
+@cocotb.test()
+async def core_with_no_reset_keeps_its_enable(dut):
+    await start(dut)
+    await access(dut, "mie", WRITE, MTIE)
+    await access(dut, "mstatus", WRITE, MIE)
+    await pulse_reset(dut)
+    assert await timer_interrupts(dut), 'reset disabled the timer although RESET_STRATEGY is "NONE"'
