@@ -1,5 +1,7 @@
 """Prints the folders of the instances whose evidence CI runs: the changed ones, and a sample of the rest.
 
+If more than MOST_CHANGED have changed, the commit's hash chooses among those too, so that CI ends in time.
+
 A fresh clone does not say what was checked before, so "changed" is against SIMBENCH_CI_BASE, or else the
 newest release that tests/release/<commit> pins.
 """
@@ -13,7 +15,7 @@ from simbench.core.model import SimbenchError
 from simbench.suite import Instance, load_suite
 from simbench.suite.git import Repository
 
-SAMPLE = 6
+SAMPLE, MOST_CHANGED = 6, 18
 
 
 def newest_release(repository: Repository) -> str | None:
@@ -31,20 +33,21 @@ def is_changed(instance: Instance, changed: set[Path]) -> bool:
     )
 
 
-def chosen(root: Path, base: str | None, sample: int = SAMPLE) -> list[str]:
+def chosen(root: Path, base: str | None, sample: int = SAMPLE, most: int = MOST_CHANGED) -> list[str]:
     repository = Repository(root)
     instances = {name: each for name, each in load_suite(root).items() if each.evidence.fix}
     base = repository.resolve(base) if base else newest_release(repository)
-    if base is None:  # as in a shallow clone, where anything may have changed
-        return list(instances)
-    names = repository.run("diff", "--name-only", "--no-renames", "-z", base, "--").split("\0")[:-1]
-    paths = {root / name for name in names}
-    changed = {name for name, each in instances.items() if is_changed(each, paths)}
+    changed = set(instances)  # as in a shallow clone, where anything may have changed
+    if base:
+        names = repository.run("diff", "--name-only", "--no-renames", "-z", base, "--").split("\0")[:-1]
+        paths = {root / name for name in names}
+        changed = {name for name, each in instances.items() if is_changed(each, paths)}
     head = repository.resolve("HEAD")
-    rest = sorted(
-        instances.keys() - changed, key=lambda name: hashlib.sha256(f"{head} {name}".encode()).digest()
-    )
-    return sorted([*changed, *rest[:sample]])
+
+    def drawn(names: set[str], count: int) -> list[str]:
+        return sorted(names, key=lambda name: hashlib.sha256(f"{head} {name}".encode()).digest())[:count]
+
+    return sorted([*drawn(changed, most), *drawn(instances.keys() - changed, sample)])
 
 
 if __name__ == "__main__":

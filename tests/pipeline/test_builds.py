@@ -93,3 +93,20 @@ def test_a_mistake_in_a_build_is_named(folder, old, new, cause):
     replace_in(folder / "instance.toml", old, new)
     with pytest.raises(InputError, match=cause):
         evaluate(folder, FIX)
+
+
+def test_a_build_without_tests_is_held_to_the_contract(folder):
+    manifest = (folder / "instance.toml").read_text().partition("[[builds]]")[0]
+    untested = (
+        '[[builds]]\nname = "shallow"\nparameters = { Depth = 3 }\nfail_to_pass = []\npass_to_pass = []\n'
+    )
+    (folder / "instance.toml").write_text(manifest + untested)
+    with pytest.raises(InputError, match="the build 'shallow' has no tests"):
+        evaluate(folder, FIX)
+    (folder / "instance.toml").write_text(f'{manifest}{untested}[contract]\nreset = "rst"\n')
+    assert evaluate(folder, FIX).equivalence == "proved"
+    result = evaluate(folder, full_when("count == 4"))
+    assert not result.resolved and result.stage == "simulate" and result.detail.startswith("in build shallow")
+    assert (
+        run_pytest(folder.parents[1], folder, "--simbench-sandbox", "local", "-k", "icarus").returncode == 0
+    )

@@ -56,7 +56,7 @@ def resume_held(worker):
 
 def test_a_lost_workers_jobs_are_redone(examples, cluster):
     address, workers = cluster
-    replies = [patch(add=f"// {number}", fixed=number % 2) for number in range(6)]
+    replies = [patch(add=f"wire spare{number};", fixed=number % 2) for number in range(6)]
     rows = [prediction(reply) for reply in (*replies, TABLE["finish"].reply, "")]
     with holding(examples / "testbenches/examples/fifo.py"), ThreadPoolExecutor() as pool:
         running = pool.submit(score, examples, rows, "--simbench-cluster", address)

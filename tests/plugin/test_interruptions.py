@@ -22,7 +22,7 @@ from support import (
     write_jsonl,
 )
 
-QUICK = [prediction(patch(add=f"// sample {number}", fixed=number % 2)) for number in range(4)]
+QUICK = [prediction(patch(add=f"wire spare{number};", fixed=number % 2)) for number in range(4)]
 HELD = prediction(patch(), "held")
 
 

@@ -78,3 +78,5 @@ def test_the_commit_chooses_the_sample(root):
     assert len(first) == 11 and UART in first and chosen(root, None, sample=10) == first
     commit(root)
     assert chosen(root, None, sample=10) != first
+    commit(root, "testbenches/examples/fifo.py")
+    assert len(chosen(root, None, sample=0, most=5)) == 5
