@@ -40,8 +40,9 @@ def _download(package: str, release: Release, folder: Path) -> None:
     wanted = f"{package}=={release.version}"
     with tempfile.TemporaryDirectory(dir=folder) as downloads:
         failure = f"cannot download {wanted} (check the network and pip's settings)"
-        # Wheels only: building a source distribution would run its code.
-        pip("download", "--no-deps", "--only-binary=:all:", "--dest", downloads, wanted, failure=failure)
+        # Wheels only: building a source distribution would run its code. As none runs, any Python will do.
+        options = ("--no-deps", "--only-binary=:all:", "--ignore-requires-python")
+        pip("download", *options, "--dest", downloads, wanted, failure=failure)
         wheel = next(Path(downloads).iterdir())
         digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
         if digest != release.sha256:

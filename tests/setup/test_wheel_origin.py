@@ -26,7 +26,8 @@ def release(folder, version, files):
             wheel.writestr(f"own_rtl/{name}", text)
         wheel.writestr("own_rtl/__init__.py", "raise SystemExit('imported')")
         info = f"own_rtl-{version}.dist-info"
-        wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: own-rtl\nVersion: {version}\n")
+        metadata = f"Metadata-Version: 2.1\nName: own-rtl\nVersion: {version}\nRequires-Python: >=4\n"
+        wheel.writestr(f"{info}/METADATA", metadata)
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
     return f'{{ version = "{version}", sha256 = "{hashlib.sha256(path.read_bytes()).hexdigest()}" }}'
 
