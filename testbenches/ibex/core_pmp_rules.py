@@ -118,7 +118,7 @@ def flipping_change(dut, kind, access, allow):
                 return before, bypass, number, old, new
 
 
-async def check_change(core, kind, access, allow, halted):
+async def check_change(core, kind, access, allow, halted, forwarded=False):
     before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow)
     used = [n for n, entry in enumerate(before.entries) if entry != Entry()]
     setup = [rv.csrrwi(0, Csr.MSECCFG, bypass * RLB), rv.csrrwi(0, Csr.MSCRATCH, 1)]
@@ -128,15 +128,22 @@ async def check_change(core, kind, access, allow, halted):
     for each in (*sorted({Csr.PMPCFG0 + n // 4 for n in used}), Csr.MSECCFG):
         setup += write_csr(each, register(before, bypass, each))
     operand, destination = new if access is rv.csrrw else new & ~old, random.choice((0, 3))
-    setup += [*rv.li(2, operand), rv.addi(3, 0, -1), rv.addi(4, 0, 0), rv.jalr(0, BASE, -12)]
-    if operand < 32 and random.random() < 0.5:
+    setup += [
+        *rv.li(2, 0 if forwarded else operand),
+        rv.addi(3, 0, -1),
+        rv.addi(4, 0, 0),
+        rv.jalr(0, BASE, -12),
+    ]
+    if not forwarded and operand < 32 and random.random() < 0.5:
         write = ACCESSES[access](destination, number, operand)
     else:
         write = access(destination, number, 2 if operand else 0)
     follower, stalls = random.choice(FOLLOWERS), random.choice((0.0, 0.0, 0.3))
     await core.boot([rv.jal(0, 0)] if halted else setup, stalls, stalls)
     memory = core.memory
-    memory.load(TARGET - 12, [rv.NOP, random.choice(LEADERS), write, *follower, rv.ECALL])
+    # The division lets the fetches run ahead, so that the write follows its operand with no gap.
+    leaders = [rv.div(5, 3, 3), rv.addi(2, 0, operand)] if forwarded else [rv.NOP, random.choice(LEADERS)]
+    memory.load(TARGET - 12, [*leaders, write, *follower, rv.ECALL])
     memory.load(RESULTS + 4, [1])
     outcome = [report(4), report(3), rv.csrr(3, number), report(3)]
     wanted = [allow, old if destination else rv.MASK, new]
@@ -172,3 +179,10 @@ async def any_rule_change_governs_the_next_instruction(dut):
 @cocotb.test()
 async def any_policy_change_governs_the_next_instruction(dut):
     await check_changes(dut, [*product(["mseccfg"], ACCESSES, [False])] * 10)
+
+
+@cocotb.test()
+async def forwarded_policy_governs_the_next_instruction(dut):
+    core = Core(dut)
+    for access in [*ACCESSES] * 4:
+        await check_change(core, "mseccfg", access, allow=False, halted=False, forwarded=True)

@@ -176,6 +176,20 @@ async def timer_interrupt_follows_csr_writes_and_long_instructions(dut):
 
 
 @cocotb.test()
+async def timer_interrupt_follows_an_instruction_that_traps(dut):
+    core = await warmed_up(dut)
+    for instruction in (rv.ECALL, rv.EBREAK):
+        memory = with_handler([*ENABLE_TIMER, instruction])
+        await raise_timer(core, memory)
+        await core.run(memory)
+        # The next instruction is the handler's first.
+        seen, wanted = reported(memory), [TIMER_CAUSE, HANDLER]
+        assert seen == wanted, f"{instruction:#010x}: mcause and mepc are {seen}, expected {wanted}"
+        dut.i_timer_irq.value = 0
+        await core.reset()
+
+
+@cocotb.test()
 async def reset_in_any_cycle_of_an_interrupt(dut):
     core = await with_constants(dut)
     memory = at_reset(core, ARM)
