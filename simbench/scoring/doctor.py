@@ -63,7 +63,7 @@ def _cache() -> str:
     existing = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise SimbenchError(f"cannot write to {cache_dir()}; set SIMBENCH_CACHE to another folder")
-    return f"{cache_dir()}, {shutil.disk_usage(existing).free / 1e9:.0f} GB free (a full cache takes about 3)"
+    return f"{cache_dir()}, {shutil.disk_usage(existing).free / 1e9:.0f} GB free (a full cache takes about 4)"
 
 
 def _suite(folder: Path | None) -> str:

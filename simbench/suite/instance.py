@@ -64,6 +64,8 @@ class Instance:
     def describe(self) -> dict[str, Any]:
         """The facts that `simbench list --json` and `summary.json` give, as JSON primitives."""
         facts = self.manifest.model_dump(mode="json", include=set(_DESCRIBED))
+        if (upstream := facts["upstream"]) and not upstream["release"]:
+            del upstream["release"]  # released programs compare this table whole
         facts["contract"] = self.manifest.contract is not None
         builds = [each.model_dump(mode="json", exclude_defaults=True) for each in self.manifest.builds]
         facts |= {"builds": builds, "levels": list(self.levels), "injected": bool(self.manifest.injected)}

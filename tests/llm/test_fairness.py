@@ -13,6 +13,7 @@ from simbench.llm.judge import Judge
 from simbench.llm.tasks import questions
 from simbench.patch import unified_diff
 from simbench.scoring.known_bugs import other_bugs
+from simbench.scoring.selection import select
 from simbench.suite import load_suite
 from support import REPO, replace_in
 
@@ -180,11 +181,12 @@ def test_instances_with_one_prompt_have_one_answer(folder):
 def test_no_two_bundled_prompts_are_alike_with_different_answers():
     suite = load_suite(REPO)
     if not all(each.is_downloaded for each in suite.values()):
-        pytest.skip("`simbench stats` downloads the bundled designs")
+        pytest.skip("`simbench fetch` downloads the bundled designs")
     answers = defaultdict(set)
     for record in (each.alpaca() for each in questions(suite, [], [1, 2, 3], control=True)):
         answers[record["instruction"], record["input"]].add(record["output"])
         assert "Module under test: `" in record["input"] and "odel-written" not in record["input"]
     assert {len(each) for each in answers.values()} == {1}
     for name, held in (("cva6-malformed-dret", 2), ("cva6-sfence-address-illegal", 0)):
-        assert len(other_bugs(suite[name], suite[name].design.editable)) == held
+        found = {each.id for each in other_bugs(suite[name], suite[name].design.editable)}
+        assert len(found.intersection(select(suite, "subset=first-66"))) == held

@@ -8,7 +8,7 @@ import pytest
 
 import simbench
 from acceptance import FIFO, FIX, patch
-from support import holding, replace_in, run_simbench, wait_until
+from support import held_simulator, holding, replace_in, run_simbench, wait_until
 
 
 def evaluate(suite, reply=FIX, name=FIFO, **options):
@@ -42,8 +42,7 @@ def test_a_line_in_a_detail_is_the_samples_own(examples, no_stored_verdicts, add
 
 def test_threads_simulate_at_the_same_time(examples, no_stored_verdicts):
     def held():
-        stopped = (each for each in psutil.Process().children(recursive=True) if each.name() == "vvp")
-        return [each for each in stopped if each.status() == psutil.STATUS_STOPPED]
+        return list(filter(None, (held_simulator(each.pid) for each in psutil.Process().children())))
 
     replies = [patch(add=f"wire spare{number};") for number in range(2)]
     with holding(examples / "testbenches/examples/fifo.py"), ThreadPoolExecutor() as pool:

@@ -107,6 +107,7 @@ def test_a_written_reference_is_labelled_wherever_it_shows(examples, index):
     (examples / "designs" / FIFO / "fix.toml").write_text(fix)
     assert "and so does fix.toml" in run_simbench(examples, "show", FIFO).stderr
     manifest_of(examples).write_text(manifest_of(examples).read_text().partition("\nfixed = ")[0])
+    replace_in(manifest_of(examples), "example = true\n", "")
     done = run_pytest(examples, "--patches", "reference", "-k", FIFO, "--simbench-sandbox", "local")
     assert (
         done.returncode == 0 and "1 of the selected instances have a model-written reference" in done.stdout

@@ -1,4 +1,4 @@
-"""Which instances CI runs the evidence of."""
+"""Which instances CI validates."""
 
 import runpy
 import shutil
@@ -8,7 +8,7 @@ import pytest
 from simbench.core.model import InputError
 from support import REPO, copy_examples, replace_in, run_program
 
-chosen = runpy.run_path(str(REPO / ".ci/evidence.py"))["chosen"]
+chosen = runpy.run_path(str(REPO / ".ci/sample.py"))["chosen"]
 FIFO, UART = "example-fifo", "example-uart-rx"
 
 

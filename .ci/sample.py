@@ -1,4 +1,4 @@
-"""Prints the folders of the instances whose evidence CI runs: the changed ones, and a sample of the rest.
+"""Prints the folders of the instances that CI validates: the changed ones, and a sample of the rest.
 
 If more than MOST_CHANGED have changed, the commit's hash chooses among those too, so that CI ends in time.
 
@@ -15,7 +15,7 @@ from simbench.core.model import SimbenchError
 from simbench.suite import Instance, load_suite
 from simbench.suite.git import Repository
 
-SAMPLE, MOST_CHANGED = 6, 18
+SAMPLE, MOST_CHANGED = 6, 30
 
 
 def newest_release(repository: Repository) -> str | None:
