@@ -15,7 +15,7 @@ from simbench.scoring.lockstep import Lockstep
 from simbench.scoring.proofs import Prover
 from simbench.scoring.selection import measured_fix
 from simbench.suite import Instance
-from simbench.suite.manifest import EvidenceFix
+from simbench.suite.fixes import EvidenceFix
 
 _Complaints = Iterator[tuple[Finding, str | None]]  # each finding, with what is wrong about it
 

@@ -13,8 +13,9 @@ from simbench.core.cache import is_filled
 from simbench.core.files import read_user_text
 from simbench.core.model import HEADER_SUFFIXES, Design, Edit, InputError, Level, Patch
 from simbench.core.trials import Testbench
+from simbench.suite.fixes import Evidence, WrittenFix
 from simbench.suite.git import GitTree, open_repository
-from simbench.suite.manifest import Evidence, GitOrigin, Manifest, WheelOrigin, WrittenFix, read_toml
+from simbench.suite.manifest import GitOrigin, Manifest, WheelOrigin, read_toml
 from simbench.suite.reference import hunks, named_hunks
 from simbench.suite.testbench import load_testbench
 from simbench.suite.trees import FolderTree, link_target, read_file

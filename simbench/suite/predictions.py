@@ -13,7 +13,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from simbench.core.files import read_user_text
 from simbench.core.model import InputError, Level, Patch, cause_of, suggestion
 from simbench.core.results import Prediction
-from simbench.suite.manifest import EditTable, describe, lower
+from simbench.suite.fixes import EditTable
+from simbench.suite.manifest import describe, lower
 
 _DIFF_SUFFIXES = (".diff", ".patch")
 # SWE-bench's name comes first, and wins over CVDP's and Alpaca's.
