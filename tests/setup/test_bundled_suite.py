@@ -34,14 +34,15 @@ def test_each_instance_has_its_facts_and_evidence_and_no_rtl():
     for instance in REAL:
         manifest = instance.manifest
         assert manifest.fixed_on and manifest.bug_kind and manifest.upstream.licence, instance
-        assert manifest.pass_to_pass or manifest.contract, instance
+        assert manifest.contract or any(each.pass_to_pass for each in (manifest, *manifest.builds)), instance
         assert Counter(fix.kind for fix in instance.evidence.fix) >= Counter(
             ["incomplete", "breaking", "alternative"]
         )
         assert manifest.report_author == "model-written"
         assert CANARY in (instance.folder / "instance.toml").read_text()
         assert {fix.author for fix in instance.evidence.fix} == {"model-written"}
-        files = {each.name for each in instance.folder.iterdir()} - set(manifest.support)
+        paths = (each.relative_to(instance.folder) for each in instance.folder.rglob("*.*"))
+        files = set(map(str, paths)) - {*manifest.support, *manifest.data}
         assert instance.origin == "wheel" and {each.rpartition(".")[2] for each in files} == {"toml", "md"}
 
 

@@ -86,7 +86,7 @@ def test_list_and_show_work_from_any_folder(tmp_path):
     listed = {
         each["instance_id"]: each for each in json.loads(run_simbench(tmp_path, "list", "--json").stdout)
     }
-    assert listed.keys() == {each.name for each in (REPO / "designs").iterdir()}
+    assert listed.keys() == {each.parent.name for each in REPO.glob("designs/*/instance.toml")}
     assert [listed["example-fifo"][key] for key in ("project", "origin", "simulators")] == [
         "examples",
         "local",
