@@ -88,6 +88,15 @@ FILLERS = (
 )
 
 
+@cocotb.test()
+async def table_jump_waits_behind_any_instruction(dut):
+    """With no wait states, the jump is decoded while the write retires and each of these executes."""
+    computations = (rv.add, rv.sll, rv.mul, rv.mulh, rv.mulhsu, rv.mulhu, rv.div, rv.divu, rv.rem, rv.remu)
+    words = [encode(6, 5, 5) for encode in computations]
+    words += [rv.lui(6, 1), rv.sw(0, 0, DATA), rv.bne(0, 0, 8), rv.beq(0, 0, 4), rv.fence(), rv.FENCE_I]
+    await System(dut).run(table_jumps([[word] for word in words]))
+
+
 def jvt_change(old, new):
     """Instructions whose last is one of the writes that give jvt this value. x8 holds a table to avoid."""
     written = new | random.getrandbits(6)  # the mode reads as zero

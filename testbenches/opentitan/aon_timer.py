@@ -3,8 +3,9 @@
 import random
 
 import cocotb
+from cocotb.triggers import Timer
 
-from common.signals import drive, expect, reset, start_clock, tick
+from common.signals import PERIOD_NS, drive, expect, reset, start_clock, tick
 from opentitan.bench import LC_OFF, LC_ON, apply, chance
 
 REGISTERS = {
@@ -71,6 +72,13 @@ class Timers:
         for _ in range(cycles):
             await self.cycle(life_cycle, sleep)
 
+    async def skip_to(self, prescale):
+        """Let the prescaler alone run up to this count. A tick on the way would show in wkup_count_o."""
+        await self.cycle(ON)
+        await Timer((prescale - self.prescale - 1) * PERIOD_NS, "ns")
+        await tick(self.dut.clk_aon_i)
+        self.prescale = prescale
+
 
 @cocotb.test()
 async def wakeup_timer_runs_with_cpu_enabled(dut):
@@ -93,6 +101,23 @@ async def prescaler_waits_while_disabled(dut):
         await timers.run(cycles, ON)
         await timers.cycle(ON, wkup_ctrl=4 << 1)
         await timers.run(2, ON)
+
+
+@cocotb.test()
+async def prescaler_spans_twelve_bits(dut):
+    """The top bits lie too many cycles from reset for the contract's search."""
+    timers = await Timers.started(dut)
+    await timers.cycle(ON, wkup_ctrl=4095 << 1 | 1)
+    await timers.skip_to(4090)
+    await timers.run(2, OFF)
+    await timers.cycle(ON, wkup_ctrl=4095 << 1)
+    await timers.run(2, ON)
+    await timers.cycle(ON, wkup_ctrl=4095 << 1 | 1)
+    await timers.run(6, ON)
+    # A lone top bit shows a comparison that drops it, and a count that did not restart from zero.
+    await timers.cycle(ON, wkup_ctrl=2048 << 1 | 1)
+    await timers.skip_to(2046)
+    await timers.run(5, ON)
 
 
 @cocotb.test()

@@ -107,6 +107,17 @@ async def streams_in_order(dut):
         await fifo.rest()
 
 
+@cocotb.test()
+async def pointers_go_all_the_way_round(dut):
+    """Every level and every value of both pointers, in few enough cycles for a deep FIFO."""
+    fifo = Fifo(dut)
+    await fifo.reset()
+    for push, pop, clocks in ((1, 0, [WRITE]), (1, 1, CLOCKS), (0, 1, [READ])):
+        for _ in range(fifo.depth + 2 * CROSSING_CYCLES):
+            await fifo.step(push, pop, clocks)
+        await fifo.rest()
+
+
 def vectors(scope):
     """The value of every vector in the design, by its path."""
     values = {}

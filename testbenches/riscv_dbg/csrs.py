@@ -18,7 +18,7 @@ STROBES = {
 }
 HALVES = (SBADDRESS0, SBADDRESS1, SBDATA0, SBDATA1)
 BUS_WIDTH = len(cocotb.top.sbdata_o)
-# A 32-bit bus has no use for the upper halves, so what they hold is not checked.
+# A 32-bit bus has no use for the upper halves, so they need not take what is written.
 UNUSED = (SBADDRESS1, SBDATA1) if BUS_WIDTH == 32 else ()
 # The accesses that collide with a transfer in progress.
 GUARDED = [(WRITE, register) for register in HALVES] + [(READ, SBDATA0), (READ, SBDATA1)]
@@ -59,6 +59,17 @@ async def expect_busy_error(dut, wanted, context):
     await expect_register(dut, SBCS, wanted * BUSY_ERROR, f"sbbusyerror, {context}", mask=BUSY_ERROR)
 
 
+async def read_halves(dut):
+    return {register: await access(dut, READ, register) for register in HALVES}
+
+
+async def expect_unchanged(dut, before, context):
+    """This holds for the unused halves too, whether they are registers or constants."""
+    for register, seen in (await read_halves(dut)).items():
+        was = before[register]
+        assert seen == was, f"register {register:#x} went from {was:#x} to {seen:#x} after {context}"
+
+
 def expect_held(dut, values, context):
     expect(dut.sbaddress_o, (values[SBADDRESS1] << 32 | values[SBADDRESS0]) % 2**BUS_WIDTH, context)
     expect(dut.sbdata_o, (values[SBDATA1] << 32 | values[SBDATA0]) % 2**BUS_WIDTH, context)
@@ -95,12 +106,14 @@ async def clear(dut, errors):
 @cocotb.test()
 async def busy_error_blocks_accesses(dut):
     values = await start(dut)
+    before = await read_halves(dut)
     await collide(dut, WRITE, SBDATA0)
     for op, register in GUARDED:
         await access(dut, op, register, random.getrandbits(32), blocked=True)
         expect_held(dut, values, "sbbusyerror is set")
         await expect_busy_error(dut, 1, "not yet cleared")
     await clear(dut, BUSY_ERROR)
+    await expect_unchanged(dut, before, "writes while sbbusyerror was set")
     await fill(dut)
 
 
@@ -120,6 +133,7 @@ async def address_can_be_read_during_transfer(dut):
 @cocotb.test()
 async def collision_sets_sticky_busy_error(dut):
     values = await start(dut)
+    before = await read_halves(dut)
     for op, register in GUARDED:
         await collide(dut, op, register)
         expect_held(dut, values, "after a collision")
@@ -129,6 +143,7 @@ async def collision_sets_sticky_busy_error(dut):
             await expect_register(dut, half, values[half], "sbbusyerror is set")
         await clear(dut, BUSY_ERROR)
         await expect_busy_error(dut, 0, "after writing 1 to it")
+    await expect_unchanged(dut, before, "collisions")
 
 
 @cocotb.test()
