@@ -108,18 +108,21 @@ def may_run(pmp):
     return pmp.allows(TARGET, EXECUTE, machine=True)
 
 
-def flipping_change(dut, kind, access, allow):
+def flipping_change(dut, kind, access, allow, overlap):
     count, granularity = read(dut.PMPNumRegions), read(dut.PMPGranularity)
     while True:
         if change := random_change(count, granularity, kind):
             before, after, bypass, number = change
             old, new = (register(pmp, bypass, number) for pmp in (before, after))
+            if overlap and not old & new:
+                continue
             if may_run(before) != allow == may_run(after) and (access is rv.csrrw or not old & ~new):
                 return before, bypass, number, old, new
 
 
-async def check_change(core, kind, access, allow, halted, forwarded=False):
-    before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow)
+async def check_change(core, kind, access, allow, overlap, halted, forwarded=False):
+    """With `overlap`, the operand also holds bits that are set already."""
+    before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap)
     used = [n for n, entry in enumerate(before.entries) if entry != Entry()]
     setup = [rv.csrrwi(0, Csr.MSECCFG, bypass * RLB), rv.csrrwi(0, Csr.MSCRATCH, 1)]
     setup += write_csr(Csr.MSTATUS, 0x1800 | random.choice((0, 8, 1 << 17)))
@@ -127,7 +130,7 @@ async def check_change(core, kind, access, allow, halted, forwarded=False):
         setup += write_csr(Csr.PMPADDR0 + n, before.entries[n].address)
     for each in (*sorted({Csr.PMPCFG0 + n // 4 for n in used}), Csr.MSECCFG):
         setup += write_csr(each, register(before, bypass, each))
-    operand, destination = new if access is rv.csrrw else new & ~old, random.choice((0, 3))
+    operand, destination = new if overlap or access is rv.csrrw else new & ~old, random.choice((0, 3))
     setup += [
         *rv.li(2, 0 if forwarded else operand),
         rv.addi(3, 0, -1),
@@ -173,16 +176,18 @@ async def check_changes(dut, cases):
 
 @cocotb.test()
 async def any_rule_change_governs_the_next_instruction(dut):
-    await check_changes(dut, [*product(("pmpcfg", "pmpaddr"), ACCESSES, (False, True))] * 4)
+    await check_changes(dut, [*product(("pmpcfg", "pmpaddr"), ACCESSES, (False, True), (False, True))] * 2)
 
 
 @cocotb.test()
 async def any_policy_change_governs_the_next_instruction(dut):
-    await check_changes(dut, [*product(["mseccfg"], ACCESSES, [False])] * 10)
+    await check_changes(dut, [*product(["mseccfg"], ACCESSES, [False], (False, True))] * 5)
 
 
 @cocotb.test()
 async def forwarded_policy_governs_the_next_instruction(dut):
     core = Core(dut)
-    for access in [*ACCESSES] * 4:
-        await check_change(core, "mseccfg", access, allow=False, halted=False, forwarded=True)
+    for access, overlap in [*product(ACCESSES, (False, True))] * 2:
+        await check_change(
+            core, "mseccfg", access, allow=False, overlap=overlap, halted=False, forwarded=True
+        )

@@ -113,6 +113,28 @@ async def reset_drops_a_pending_interrupt(dut):
 
 
 @cocotb.test()
+async def timer_can_be_enabled_straight_after_reset(dut):
+    await start(dut)
+    await access(dut, "mie", WRITE, 0)
+    await access(dut, "mstatus", WRITE, MIE)
+    dut.i_mtip.value = 1
+    await pulse_reset(dut)
+    await access(dut, "mie", SET, MTIE)
+    if not read(dut.o_new_irq):  # a fix may clear mstatus.MIE on reset too
+        await access(dut, "mstatus", SET, MIE)
+        expect(dut.o_new_irq, 1, "both enables were set after a reset with the timer line high")
+
+
+@cocotb.test()
+async def reset_does_not_set_the_global_enable(dut):
+    await start(dut)
+    await access(dut, "mstatus", WRITE, 0)
+    await pulse_reset(dut)
+    await access(dut, "mie", WRITE, MTIE)
+    assert not await timer_interrupts(dut), "an interrupt although mstatus.MIE was never set"
+
+
+@cocotb.test()
 async def timer_stays_enabled_across_a_trap(dut):
     await start(dut)
     await access(dut, "mie", SET, MTIE)

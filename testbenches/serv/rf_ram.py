@@ -15,6 +15,10 @@ class Ram:
         self.ones = (1 << self.width) - 1
         self.x0 = range(32 // self.width)
         self.others = range(len(self.x0), len(self.x0) * (32 + int(dut.csr_regs.value)))
+        # Past the registers: the last word, and those that a decoder with too few bits takes for x0.
+        depth = int(dut.depth.value)
+        probes = {depth - 1, *(1 << bit for bit in range(len(dut.i_raddr)))}
+        self.spare = sorted(address for address in probes if self.others.stop <= address < depth)
         self.words = {}
         start_clock(dut.i_clk)
 
@@ -77,9 +81,10 @@ async def x0_reads_zero_after_writes(dut):
 @cocotb.test()
 async def other_registers_hold_their_data(dut):
     ram = Ram(dut)
-    for address in ram.others:
+    addresses = [*ram.others, *ram.spare]
+    for address in addresses:
         await ram.cycle(address, address, random.randint(1, ram.ones))
-    for address in ram.others:
+    for address in addresses:
         await ram.cycle(address, address, ram.words[address] ^ ram.ones, write=random.getrandbits(1))
 
 
