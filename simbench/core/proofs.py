@@ -97,6 +97,7 @@ class Proof:
     other: Netlist
     quick: bool = False  # try only registers matched by name, which can prove but never refute
     ignored: tuple[str, ...] = ()  # outputs
+    replayable: bool = False  # seek only a trace that a simulator shows, which can refute but never prove
 
 
 @dataclass(frozen=True)

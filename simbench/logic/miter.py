@@ -3,10 +3,23 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from simbench.core.proofs import CONTRACT_WIRE, Compared, Difference, Terms
 from simbench.logic.aig import FALSE, TRUE, Graph
 from simbench.logic.circuit import DEEPEST_LOGIC, Circuit, Copy, Frame, UnsupportedError
+
+# What registers without an initial value start at. None is any value, which namesakes share.
+PowerUps: TypeAlias = tuple[int | None, ...]
+ZEROS: PowerUps = (FALSE,)
+ANY: PowerUps = (None,)
+AS_REPLAYED: PowerUps = (FALSE, TRUE)
+
+
+class _Parting(NamedTuple):
+    literal: int
+    output: str
+    sides: tuple[Sequence[int], Sequence[int]]
 
 
 def _shared_inputs(graph: Graph, circuits: Iterable[Circuit]) -> dict[str, list[int]]:
@@ -33,15 +46,18 @@ def _partners(model: Circuit, other: Circuit) -> dict[int, int]:
     return found
 
 
-def _parts(model: Copy, other: Copy, compared: Compared) -> int:
-    graph, name = model.graph, compared.output
-    if len(other.circuit.outputs.get(name, ())) != len(model.circuit.outputs[name]):
+def _parts(models: Sequence[Copy], other: Copy, compared: Compared) -> int:
+    """On a bit that counts in every one of the models, which therefore agree on it."""
+    graph, name, wires = other.graph, compared.output, models[0].circuit.outputs[compared.output]
+    if len(other.circuit.outputs.get(name, ())) != len(wires):
         raise UnsupportedError(f"the output {name} has two widths")
-    pairs = enumerate(zip(model.circuit.outputs[name], other.circuit.outputs[name], strict=True))
     bits = (
-        graph.differ(model[first], other[second]) for n, (first, second) in pairs if compared.mask >> n & 1
+        graph.all(graph.differ(model[first], other[second]) for model in models)
+        for n, (first, second) in enumerate(zip(wires, other.circuit.outputs[name], strict=True))
+        if compared.mask >> n & 1
     )
-    return graph.both(model.output(CONTRACT_WIRE)[compared.condition], graph.any(bits))
+    counts = graph.all(model.output(CONTRACT_WIRE)[compared.condition] for model in models)
+    return graph.both(counts, graph.any(bits))
 
 
 def matched_registers(model: Circuit, other: Circuit, terms: Terms | None) -> tuple[Graph, int]:
@@ -62,7 +78,7 @@ def matched_registers(model: Circuit, other: Circuit, terms: Terms | None) -> tu
         for mine, theirs in zip(other.storage[index].pins, model.storage[partner].pins, strict=True)
     ]
     if terms:
-        parts += [_parts(left, right, each) for each in terms.compared]
+        parts += [_parts([left], right, each) for each in terms.compared]
         return graph, graph.all([graph.any(parts), *left.output(CONTRACT_WIRE)[1 : terms.promises + 1]])
     if {name: len(bits) for name, bits in model.outputs.items()} != {
         n: len(b) for n, b in other.outputs.items()
@@ -79,42 +95,54 @@ class Miter:
     So registers that agree on legal inputs agree always, which is what induction needs.
     """
 
-    def __init__(self, circuits: Sequence[Circuit], terms: Terms, clock: str, *, from_zero: bool) -> None:
-        """Registers without an initial value start at zero, or else at any value that namesakes share."""
+    def __init__(self, circuits: Sequence[Circuit], terms: Terms, clock: str, power_ups: PowerUps) -> None:
+        """The first circuit is the model. Each is run once for each power-up."""
         self.graph = graph = Graph()
         self.inputs = _shared_inputs(graph, circuits)
         self.inputs.pop(clock, None)
         self.started = graph.latch()
         self._terms = terms
-        power_up: dict[int, int] = defaultdict(int if from_zero else graph.input)
-        self.frames: list[Frame] = []
-        for circuit in circuits:
-            partners = _partners(circuits[0], circuit) if self.frames else {}
-            latches = [graph.latch() for _ in circuit.storage]
-            state = []
-            for index, (each, latch) in enumerate(zip(circuit.storage, latches, strict=True)):
-                owner = partners.get(index, ~index) if self.frames else index
-                first = power_up[owner] if each.initial == "x" else int(each.initial)
-                state.append(graph.choose(self.started, latch, first))
-            self.frames.append(frame := Frame(graph, circuit, self.inputs | {clock: [FALSE]}, state))
-            following = frame.after_edge(clock, TRUE).after_edge(clock, FALSE).state()
-            graph.latches.update(zip(latches, following, strict=True))
-        self.reset, *self.conditions = self.frames[0].output(CONTRACT_WIRE)
-        self.legal = graph.all([*self.conditions[: terms.promises], graph.any([self.started, self.reset])])
+        runs = [list(self._frames(circuits, clock, each)) for each in power_ups]
+        self._models, self._others = [run[0] for run in runs], [each for run in runs for each in run[1:]]
+        self.reset = self._models[0].output(CONTRACT_WIRE)[0]
+        kept = [graph.all(each.output(CONTRACT_WIRE)[1 : terms.promises + 1]) for each in self._models]
+        # Until the reset has acted, a promise about the outputs depends on the power-up.
+        later = (graph.any([self.started ^ 1, each]) for each in kept[1:])
+        self.legal = graph.all([kept[0], graph.any([self.started, self.reset]), *later])
         for latch, value in graph.latches.items():
             graph.latches[latch] = graph.both(self.legal, TRUE if latch == self.started else value)
 
+    def _frames(self, circuits: Sequence[Circuit], clock: str, level: int | None) -> Iterator[Frame]:
+        graph = self.graph
+        power_up: dict[int, int] = defaultdict(graph.input if level is None else lambda: level)
+        for is_other, circuit in enumerate(circuits):
+            partners = _partners(circuits[0], circuit) if is_other else {}
+            latches = [graph.latch() for _ in circuit.storage]
+            state = []
+            for index, (each, latch) in enumerate(zip(circuit.storage, latches, strict=True)):
+                owner = partners.get(index, ~index) if is_other else index
+                first = power_up[owner] if each.initial == "x" else int(each.initial)
+                state.append(graph.choose(self.started, latch, first))
+            yield (frame := Frame(graph, circuit, self.inputs | {clock: [FALSE]}, state))
+            following = frame.after_edge(clock, TRUE).after_edge(clock, FALSE).state()
+            graph.latches.update(zip(latches, following, strict=True))
+
     def watch(self, ignored: Sequence[str]) -> int:
         """The output for ABC. It is a cycle late, as its engines refuse a graph with no latch."""
-        graph, (model, other) = self.graph, self.frames
+        graph, models = self.graph, self._models
         counts = graph.both(self.legal, self.started)
         watched = [each for each in self._terms.compared if each.output not in ignored]
-        self._partings = [(each, graph.both(counts, _parts(model, other, each))) for each in watched]
-        self._outputs = {
-            each.output: (model.output(each.output), other.output(each.output)) for each in watched
-        }
+        self._partings = [
+            _Parting(
+                graph.both(counts, _parts(models, other, each)),
+                each.output,
+                (model.output(each.output), other.output(each.output)),
+            )
+            for each in watched
+            for model, other in zip(models, self._others, strict=True)
+        ]
         late = graph.latch()
-        graph.latches[late] = graph.any(literal for _, literal in self._partings)
+        graph.latches[late] = graph.any(each.literal for each in self._partings)
         return late
 
     def difference(self, witness: str) -> Difference | None:
@@ -123,10 +151,10 @@ class Miter:
         for values in self.run(self._cycles(witness)):
             trace = trace if values[self.started] else []
             trace.append({name: int(self._bits(values, bits), 2) for name, bits in self.inputs.items()})
-            for compared, literal in self._partings:
+            for literal, output, sides in self._partings:
                 if values[literal]:
-                    expected, seen = (self._bits(values, bits) for bits in self._outputs[compared.output])
-                    return Difference(tuple(trace), compared.output, expected, seen)
+                    expected, seen = (self._bits(values, bits) for bits in sides)
+                    return Difference(tuple(trace), output, expected, seen)
         return None
 
     def _cycles(self, witness: str) -> Iterator[dict[int, int]]:

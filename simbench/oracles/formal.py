@@ -8,7 +8,7 @@ from simbench.core.proofs import Difference, Equivalence, Proof
 from simbench.core.trials import Finding, Trial
 from simbench.logic.aig import FALSE, Graph
 from simbench.logic.circuit import Circuit, UnsupportedError
-from simbench.logic.miter import Miter, matched_registers
+from simbench.logic.miter import ANY, AS_REPLAYED, ZEROS, Miter, PowerUps, matched_registers
 from simbench.oracles.steps import Steps, StoppedError
 from simbench.oracles.yosys_steps import inconclusive, or_unknown, require_working
 from simbench.tools import yosys
@@ -39,26 +39,27 @@ def _prove(steps: Steps, proof: Proof) -> Finding:
     if None in clocks or len(clocks) > 1:
         raise UnsupportedError("it has several clocks, and its registers do not match by name")
 
-    def miter(from_zero: bool) -> tuple[Miter, int]:
-        made = Miter(circuits, terms, next(iter(clocks), "") or "", from_zero=from_zero)
+    def miter(power_ups: PowerUps) -> tuple[Miter, int]:
+        made = Miter(circuits, terms, next(iter(clocks), "") or "", power_ups)
         return made, made.watch(proof.ignored)
 
-    def search(from_zero: bool, *, shallow: bool = False) -> Difference | bool | None:
-        steps.compute(lambda: abc.write((made := miter(from_zero))[0].graph, made[1]))
+    def search(power_ups: PowerUps, *, shallow: bool = False) -> Difference | bool | None:
+        steps.compute(lambda: abc.write((made := miter(power_ups))[0].graph, made[1]))
         answer = abc.first_answer(yosys.SHALLOW) if shallow else abc.solve_sequential()
         return (
             answer
             if isinstance(answer, bool)
-            else steps.compute(lambda: miter(from_zero)[0].difference(answer))
+            else steps.compute(lambda: miter(power_ups)[0].difference(answer))
         )
 
     # A trace that needs no particular values at power-up is the one that a simulator can replay.
-    found = search(True, shallow=True)
+    found = search(AS_REPLAYED if proof.replayable else ZEROS, shallow=True)
     if not isinstance(found, Difference):
-        found = search(False)
+        found = search(AS_REPLAYED if proof.replayable else ANY)
         if not isinstance(found, Difference):
-            return _PROVED if found else _UNDECIDED
-        found = plain if isinstance(plain := search(True), Difference) else found
+            return _PROVED if found and not proof.replayable else _UNDECIDED
+        if not proof.replayable and isinstance(plain := search(ZEROS), Difference):
+            found = plain
     return replace(inconclusive(str(found), Equivalence.DIFFERS), difference=found)
 
 

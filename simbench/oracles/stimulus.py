@@ -7,7 +7,7 @@ from dataclasses import replace
 from simbench.core.proofs import Stimulus
 from simbench.core.trials import Finding, Trial
 from simbench.logic.circuit import Circuit
-from simbench.logic.miter import Miter
+from simbench.logic.miter import ZEROS, Miter
 from simbench.oracles.steps import Steps
 from simbench.oracles.yosys_steps import inconclusive, or_unknown
 
@@ -27,7 +27,7 @@ def examine(steps: Steps, trial: Trial, oracle: Stimulus) -> Finding:
 def _cycles(oracle: Stimulus, rng: random.Random) -> Iterator[dict[str, int]]:
     model = oracle.model
     assert model.terms
-    miter = Miter([Circuit.unpacked(model.circuit)], model.terms, model.clock or "", from_zero=True)
+    miter = Miter([Circuit.unpacked(model.circuit)], model.terms, model.clock or "", ZEROS)
     state: dict[int, int] = {}
     graph, last = miter.graph, dict.fromkeys(miter.inputs, 0)
     cycles = oracle.cycles * _WORK_PER_CYCLE // max(len(graph.gates), _WORK_PER_CYCLE)

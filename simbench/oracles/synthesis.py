@@ -14,13 +14,14 @@ from simbench.core.proofs import Netlist, Synthesis
 from simbench.core.trials import Finding, Trial
 from simbench.logic.aig import read_aiger
 from simbench.logic.circuit import DEEPEST_LOGIC, Circuit, UnsupportedError, driven_twice, wire_names
-from simbench.oracles.steps import Steps, last_line
+from simbench.oracles.steps import Steps
 from simbench.oracles.yosys_steps import CPU_SECONDS, inconclusive, or_unknown, require_working
 from simbench.tools import yosys
 from simbench.verilog import synthesis
 from simbench.verilog.contracts import for_synthesis, terms_of
 
 _SOURCE_ERROR = re.compile(r"^(.+:\d+):\d+: error: (.*)", re.MULTILINE)
+_OWN_ERROR = re.compile(r"^ERROR: .*", re.MULTILINE)  # not always last, as other output is buffered
 _TRIVIAL = Design(
     "t", {"t.sv": "module t (input a, b, output [1:0] y); assign y = a + b; endmodule"}, ("t.sv",)
 )
@@ -65,8 +66,7 @@ def _synthesise(
         if other != design:
             done = steps.run(command(other, instance, gates=gates, contract=contract), {}, CPU_SECONDS)
     steps.log = ""  # long, and the cause of a refusal is all that matters in it
-    said = _SOURCE_ERROR.search(done.output)
-    cause = f"{said[1]}: {said[2]}" if said else last_line(done.output)[:200] or f"exit code {done.exit_code}"
+    cause = _cause(done.output) or f"exit code {done.exit_code}"
     refusal = f"Yosys cannot read it: {cause}" if done.exit_code else ""
     found = steps.compute(partial(_read, out, refusal)) if (out / yosys.MODULE).exists() else None
     if refusal:
@@ -74,6 +74,12 @@ def _synthesise(
     if found is None:
         raise UnsupportedError(refusal)
     return found
+
+
+def _cause(output: str) -> str:
+    if said := _SOURCE_ERROR.search(output):
+        return f"{said[1]}: {said[2]}"
+    return said[0][:200] if (said := _OWN_ERROR.search(output)) else ""
 
 
 def _read(out: Path, refusal: str) -> Finding:

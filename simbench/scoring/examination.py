@@ -68,6 +68,8 @@ class Examination:
         lockstep = Lockstep(self.prover)
         if proof.difference:
             replayed = lockstep.replay(self._candidate, proof.difference.trace)
+            if replayed.passed and (second := self.prover.replayable_difference(self.built)):
+                replayed = lockstep.replay(self._candidate, second.trace)
             if not replayed.passed:
                 return replace(replayed, equivalence=proof.equivalence, tests={COUNTEREXAMPLE: "failed"})
             proof = replace(

@@ -69,6 +69,11 @@ class Prover:
                 return part
         return self._compare(self.model(), candidate)
 
+    def replayable_difference(self, candidate: Design) -> Difference | None:
+        """One that does not rest on what the reference leaves to power-up. The search costs twice as much."""
+        old, new = _circuit(self.model()), _circuit(self.synthesise(candidate, Synthesis()))
+        return self.ask(Proof(old, new, replayable=True)).difference if old and new else None
+
     def bug_trace(self) -> Trace:
         """Inputs on which the unpatched design parts from the reference; empty if none is found."""
         model, bug = (

@@ -112,6 +112,18 @@ def test_what_the_reference_leaves_to_power_up_fails_nobody(fifo, score, simulat
     assert result.verdict == "resolved" and "does not replay" in result.warnings[0]
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
+def test_a_difference_at_power_up_hides_no_later_one(fifo, score, simulator):
+    written = "logic written = 0; always @(posedge clk) if (push && !rst) written <= 1;"
+    reply = patch(
+        ("= slots[head]", "= written ? slots[head] : 8'hff"),
+        ("slots[tail] <= push_data", "slots[tail] <= push_data ^ (rare && push_data == 8'hc3)"),
+        ("logic [2:0] count;", f"logic [2:0] count; {RARE} {written}"),
+    )
+    result = score(fifo("[contract]\n"), reply, sim=simulator)
+    assert result.verdict == "regressed" and "0xc2" in result.detail, result.detail
+
+
 def test_a_register_does_not_start_at_zero(fifo, score):
     reply = patch(
         ("count == 0;", "count == 0 && !stuck;"),
