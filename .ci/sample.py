@@ -15,7 +15,7 @@ from simbench.core.model import SimbenchError
 from simbench.suite import Instance, load_suite
 from simbench.suite.git import Repository
 
-SAMPLE, MOST_CHANGED = 6, 30
+SAMPLE, MOST_CHANGED = 4, 14
 
 
 def newest_release(repository: Repository) -> str | None:

@@ -178,6 +178,7 @@ def test_instances_with_one_prompt_have_one_answer(folder):
     assert records[:2] == records[2:] and records[0]["output"] == "# both is wrong\n\n# sum is wrong"
 
 
+@pytest.mark.slow
 def test_no_two_bundled_prompts_are_alike_with_different_answers():
     suite = load_suite(REPO)
     if not all(each.is_downloaded for each in suite.values()):

@@ -155,6 +155,7 @@ def test_a_prediction_cannot_leave_its_tags(server, fifo):
     assert "<|" not in user and "[/INST]" not in user and "NOT_MATCHED" in after
 
 
+@pytest.mark.slow
 def test_pytest_judges_without_changing_a_verdict(server, suite):
     shutil.copytree(suite / "designs/example-fifo", suite / "designs/no-testbench")
     manifest = suite / "designs/no-testbench/instance.toml"

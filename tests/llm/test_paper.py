@@ -30,6 +30,7 @@ def scripted(request):
     return FIX.format(name, "count + 1" if is_right else "count + 3")
 
 
+@pytest.mark.slow
 def test_the_documented_commands_give_every_table(server, tmp_path, monkeypatch):
     pytest.importorskip("llama_models")
     history, padding = History(tmp_path / "chip"), {"short": "", "long": "//" + " a" * 4000 + "\n"}

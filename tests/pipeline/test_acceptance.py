@@ -44,5 +44,6 @@ PLAIN = TABLE if os.environ.get("SIMBENCH_TEST_PLAIN") else ["rtl-assertion-in-a
 
 @pytest.mark.parametrize("simulator", SIMULATORS)
 @pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.slow
 def test_plain_cocotb_test_agrees(evaluator_for, simulator, name):
     assert_verdict(evaluator_for(sim=simulator, limits=SMALL_LIMITS, build="plain"), name)

@@ -87,6 +87,7 @@ def test_the_cpu_limit_arrives_as_its_own_signal(verdict, examples):
     ("file", "content"),
     [("lib/ivl/ivlpp", None), ("lib/ivl/ivl", b"damaged"), ("lib/ivl/system.vpi", None), ("bin/vvp", b"")],
 )
+@pytest.mark.slow
 def test_a_broken_simulator_is_an_error_that_ends_with_its_repair(examples, own_tools, file, content):
     (path,) = own_tools("icarus").glob(f"toolchain/*/{file}")
     assert in_new_run(examples, FIX, prove="never").resolved
@@ -104,6 +105,7 @@ def test_a_broken_simulator_is_an_error_that_ends_with_its_repair(examples, own_
 
 
 @pytest.mark.parametrize("file", ["bin/yosys", "bin/yosys-abc", "share/yosys/techmap.v"])
+@pytest.mark.slow
 def test_a_broken_prover_lets_no_patch_off(examples, own_tools, file):
     (path,) = own_tools("icarus", "yosys").glob(f"toolchain/yosys*/{file}")
     path.unlink()
@@ -111,6 +113,7 @@ def test_a_broken_prover_lets_no_patch_off(examples, own_tools, file):
 
 
 @pytest.mark.parametrize("damage", ["{}", "[]", "7", '["a", "b"]', "\0", None])
+@pytest.mark.slow
 def test_a_damaged_entry_is_worked_out_again(examples, no_stored_verdicts, damage):
     wrong = patch(fixed=False, add="// no fix")
     in_new_run(examples, wrong)
@@ -120,6 +123,7 @@ def test_a_damaged_entry_is_worked_out_again(examples, no_stored_verdicts, damag
     assert (result.verdict, result.cached) == ("unresolved", False)
 
 
+@pytest.mark.slow
 def test_a_cache_that_has_moved_still_works(examples, own_tools):
     for specs in own_tools("verilator").glob("toolchain/*/lib/gcc/*/*/specs"):
         text = specs.read_text()

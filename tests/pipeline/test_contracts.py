@@ -75,6 +75,7 @@ def test_a_patch_that_still_acts_as_the_bug_is_unresolved(fifo, score):
     assert result.verdict == "unresolved" and result.detail.endswith("and the bug does the same")
 
 
+@pytest.mark.slow
 def test_when_a_proof_is_asked_for(fifo, score):
     plain = fifo("")
     assert (score(plain, FIX).equivalence, score(plain, FIX, prove="always").equivalence) == (None, "proved")

@@ -15,6 +15,7 @@ def evaluate(suite, reply=FIX, name=FIFO, **options):
     return simbench.evaluate(simbench.load_suite(suite)[name], reply, sandbox="local", **options)
 
 
+@pytest.mark.slow
 def test_the_same_design_is_simulated_once(examples, no_stored_verdicts):
     first, again = evaluate(examples), evaluate(examples, f"Here it is:\n```diff\n{FIX}```\n")
     assert (first.cached, again.cached, again.resolved) == (False, True, True)
@@ -68,6 +69,7 @@ def test_threads_simulate_at_the_same_time(examples, no_stored_verdicts):
         (f"designs/{FIFO}/issue.md", "too few", "too little", True),
     ],
 )
+@pytest.mark.slow
 def test_what_a_change_runs_again(examples, no_stored_verdicts, file, old, new, reused):
     evaluate(examples)
     replace_in(examples / file, old, new)

@@ -54,6 +54,7 @@ def resume_held(worker):
         simulator.resume()
 
 
+@pytest.mark.slow
 def test_a_lost_workers_jobs_are_redone(examples, cluster):
     address, workers = cluster
     replies = [patch(add=f"wire spare{number};", fixed=number % 2) for number in range(6)]
@@ -75,6 +76,7 @@ def test_a_lost_workers_jobs_are_redone(examples, cluster):
     assert stable(remote) == stable(score(examples, rows, "--simbench-fresh")[1])
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error(examples):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held but not listening, so every connection is refused
@@ -84,6 +86,7 @@ def test_an_unreachable_scheduler_is_a_clear_error(examples):
     assert (done.returncode, rows) == (pytest.ExitCode.USAGE_ERROR, None)
 
 
+@pytest.mark.slow
 def test_a_reward_is_scored_on_the_cluster(cluster, examples):
     address, workers = cluster
     with Reward(examples, sandbox="local", cluster=address) as reward:

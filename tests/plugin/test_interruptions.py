@@ -67,6 +67,7 @@ def is_gone(process):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+@pytest.mark.slow
 def test_the_same_command_carries_on(examples, testbench, no_stored_verdicts, sandbox, how):
     write_jsonl(examples / "preds.jsonl", [*QUICK[:2], HELD, *QUICK[2:]])
     command = ("--patches", "preds.jsonl", "--simbench-sandbox", sandbox)
@@ -96,6 +97,7 @@ def test_the_same_command_carries_on(examples, testbench, no_stored_verdicts, sa
         assert stable(resumed) == stable(read_jsonl(results))
 
 
+@pytest.mark.slow
 def test_a_dead_worker_costs_one_row(examples, testbench, no_stored_verdicts):
     write_jsonl(examples / "preds.jsonl", [HELD, *QUICK])
     with holding(testbench):

@@ -44,6 +44,7 @@ def test_a_run_reads_well_and_leaves_its_results(examples):
     assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["5", "3", "0"]
 
 
+@pytest.mark.slow
 def test_rows_are_the_same_with_workers_and_with_the_file_elsewhere(examples, tmp_path, no_stored_verdicts):
     (examples / "pyproject.toml").write_text('[tool.pytest.ini_options]\nsimbench_out = "here"\n')
     elsewhere = tmp_path / "another project"

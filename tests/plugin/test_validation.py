@@ -13,6 +13,7 @@ def collected(examples, path):
     return {line.split("::")[1].split("[")[0] for line in lines if "::" in line}
 
 
+@pytest.mark.slow
 def test_a_testbench_path_selects_the_instances_that_use_it(examples):
     both = {FIFO, "example-uart-rx"}
     assert collected(examples, "testbenches/examples/fifo.py") == {FIFO}
@@ -59,6 +60,7 @@ def test_an_invalid_instance_says_how(examples, file, old, new, how):
     assert f"invalid: {how}" in done.stdout
 
 
+@pytest.mark.slow
 def test_validation_mutate_and_the_baseline_each_catch_a_weakened_testbench(examples):
     says_full_early = [
         {"file": "rtl/fifo.sv", "start": 18, "end": 18, "text": "wire do_push = push && count < 4;"},

@@ -102,6 +102,7 @@ def test_the_leaderboard_and_the_filters(runs, here, opened):
     expect(page.locator("#count")).to_have_text("0 of 7 predictions")
 
 
+@pytest.mark.slow
 def test_ten_thousand_predictions(runs, here, opened):
     verdicts = ["resolved", "unresolved", "apply_failed", "no_patch", "regressed"]
     reasoning = "The flag rises one push too early. " * 100

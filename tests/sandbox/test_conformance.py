@@ -72,6 +72,7 @@ def test_output_and_exit_code_come_back(box):
         ("import os, time\nfor _ in range(4): os.fork()\ntime.sleep(60)", {}, "process"),
     ],
 )
+@pytest.mark.slow
 def test_each_limit_stops_a_step_and_the_sandbox_lives_on(box, program, limits, exceeded):
     assert run(box, program, **limits)["exceeded"] == exceeded
     assert run(box, "pass")["exit_code"] == 0

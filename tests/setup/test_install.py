@@ -10,6 +10,7 @@ from support import REPO, read_jsonl, run_program
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_simbench_brings_its_suite(tmp_path, source):
     def succeed(*argv):
         done = run_program(argv, tmp_path)

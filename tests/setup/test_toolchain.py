@@ -14,6 +14,7 @@ from simbench.tools.toolchain import find_toolchain
 from support import REPO, prediction, run_simbench, score
 
 
+@pytest.mark.slow
 def test_many_workers_install_what_they_need_once(examples, tmp_path):
     cache = tmp_path / "empty cache"
     done, rows = score(examples, [prediction(FIX)] * 3, "-n", "3", env={"SIMBENCH_CACHE": cache})
