@@ -22,6 +22,7 @@ def transcript(here, row):
     return (here / row["transcript"]).read_text()
 
 
+@pytest.mark.slow
 def test_from_an_agent_to_the_report(here):
     command = f"if grep 'top module is .fifo'; then {FIXES} && ./simulate; fi"
     for counts in ("2 written (0 out of time), 0 already", "0 written (0 out of time), 2 already"):

@@ -268,6 +268,7 @@ def test_nothing_is_overwritten(project):
     assert snapshot(project) == before
 
 
+@pytest.mark.slow
 def test_a_commit_becomes_an_instance_and_the_repository_is_only_read(project, tmp_path):
     git(project, "init")
     commit(project, "Add the ALU")

@@ -149,6 +149,7 @@ def test_promptvs_agents_see_only_what_they_are_handed(simbench, server, rows):
     assert row["model_patch"].endswith("reply-4") and row["asked_with"] == 'files="changed", model="m"'
 
 
+@pytest.mark.slow
 def test_repair_feeds_back_each_kind_of_failure(simbench, server, rows):
     server.respond = by_round(MISPLACED, BROKEN, WRONG, RIGHT)
     simbench(f"{FIFO} --repair simulate --rounds 9")

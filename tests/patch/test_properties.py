@@ -91,6 +91,7 @@ WRAPPING = [
 ]
 
 
+@pytest.mark.slow
 def test_a_damaged_diff_gives_the_intended_files_or_a_refusal():
     outcomes = Counter()
     for seed in range(3000):
@@ -264,6 +265,7 @@ def test_arbitrary_text_gives_a_result_or_a_refusal(parts):
     result_or_refusal("".join(parts))
 
 
+@pytest.mark.slow
 def test_shuffled_syntax_gives_a_result_or_a_refusal():
     rng = random.Random(0)
     for _ in range(15000):

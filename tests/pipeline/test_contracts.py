@@ -220,6 +220,7 @@ def test_clock_gates_and_the_falling_edge_are_modelled(fifo, score):
     ]
 
 
+@pytest.mark.slow
 def test_a_large_ram_is_proved_by_its_changed_module(fifo, score, examples):
     replace_in(
         examples / "designs" / FIFO / "rtl/fifo.sv",

@@ -41,6 +41,7 @@ def test_a_line_in_a_detail_is_the_samples_own(examples, no_stored_verdicts, add
     assert second == first + 2
 
 
+@pytest.mark.slow
 def test_threads_simulate_at_the_same_time(examples, no_stored_verdicts):
     def held():
         return list(filter(None, (held_simulator(each.pid) for each in psutil.Process().children())))

@@ -28,6 +28,7 @@ def assert_no_rate(done, out):
     assert overall.pass_at_k_table(entries, []) is None
 
 
+@pytest.mark.slow
 def test_no_rate_is_given_until_the_parts_of_a_run_are_joined(suite):
     out, other = suite / "simbench-out", suite / "other"
     assert_no_rate(score(suite, ROWS, "--sw")[0], out)

@@ -53,6 +53,7 @@ def test_a_simulator_on_path(examples, simulator):
     assert row["toolchain"].endswith("(PATH)")
 
 
+@pytest.mark.slow
 def test_a_simulator_that_is_too_old(examples, tmp_path):
     old = tmp_path / "verilator"
     old.write_text("#!/bin/sh\necho 'Verilator 5.006 2023-01-22'\n")

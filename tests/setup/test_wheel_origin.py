@@ -100,6 +100,7 @@ def test_a_design_may_draw_on_another_wheel(examples, index):
     assert evaluate(examples).resolved
 
 
+@pytest.mark.slow
 def test_a_written_reference_is_labelled_wherever_it_shows(examples, index):
     edit = '{ file = "rtl/fifo_defs.svh", start = 5, end = 5, text = "TEXT" }'
     line = FIXED["rtl/fifo_defs.svh"].split("\n")[4]
@@ -119,6 +120,7 @@ def test_a_written_reference_is_labelled_wherever_it_shows(examples, index):
     assert "By author of the reference" in (examples / "simbench-report/report.md").read_text()
 
 
+@pytest.mark.slow
 def test_fetch_leaves_nothing_to_download(examples, index, no_stored_verdicts):
     assert "has all that 1 instances need" in run_simbench(examples, "fetch", FIFO).stdout
     assert unpacked(no_stored_verdicts) == ["own-rtl-1", "own-rtl-2"]

@@ -71,6 +71,7 @@ def test_a_stated_size_is_validated(suite):
     assert done.returncode == 1 and "fix_size is not that of the reference" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_selection_is_the_rates_denominator(suite):
     def rate():
         return json.loads((suite / "simbench-out/summary.json").read_text())["models"][0]["strict_rate"]

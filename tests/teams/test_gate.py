@@ -137,6 +137,7 @@ def test_the_summary_keeps_text_as_text():
     assert r"- a::b: \<img src=x\> \[link\](y)\\n# title" in text
 
 
+@pytest.mark.slow
 def test_the_guides_recipes(team):
     guide = (REPO / "docs/your-own-rtl.md").read_text()
     first, _ = re.search(r"(?s)```sh\n(.*?)```", guide)[1].splitlines()
