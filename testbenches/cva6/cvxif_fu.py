@@ -1,10 +1,10 @@
-"""CVA6's functional unit for a CORE-V-XIF coprocessor, in a 32-bit configuration."""
+"""CVA6's functional unit for a CORE-V-XIF coprocessor, in a 32-bit or a 64-bit core."""
 
 import random
 
 import cocotb
 
-from common.signals import drive, expect, read, reset, settle, start_clock, tick
+from common.signals import Struct, drive, expect, read, reset, settle, start_clock, tick
 from cva6.structs import CVXIF_REQUEST, CVXIF_RESPONSE, EXCEPTION, FU_DATA, ILLEGAL_INSTRUCTION
 
 
@@ -16,11 +16,20 @@ def random_fields(**widths):
     }
 
 
+def widened(layout, xlen, *fields):
+    return Struct(**layout.widths | dict.fromkeys(fields, xlen))
+
+
 class Bench:
     """Plays the issue stage and the coprocessor, and holds the write-backs that are owed, by id."""
 
     def __init__(self, dut):
         self.dut = dut
+        self.xlen = xlen = len(dut.x_result_o)
+        self.fu_data = widened(FU_DATA, xlen, "a", "b", "imm")
+        self.request = widened(CVXIF_REQUEST, xlen, "a", "b")
+        self.response = widened(CVXIF_RESPONSE, xlen, "data")
+        self.exception = widened(EXCEPTION, xlen, "cause", "tval")
         start_clock(dut.clk_i)
 
     async def reset(self):
@@ -34,7 +43,7 @@ class Bench:
         return random.choice([each for each in range(8) if each not in self.owed])
 
     def offer_result(self):
-        result = random_fields(data=32, rd=5, we=1, exc=1, exccode=6) | {"id": self.free_id()}
+        result = random_fields(data=self.xlen, rd=5, we=1, exc=1, exccode=6) | {"id": self.free_id()}
         self.results.append(result)
         self.owed[result["id"]] = (
             {"exception": 1, "cause": result["exccode"], "tval": 0} if result["exc"] else {"exception": 0}
@@ -47,22 +56,26 @@ class Bench:
         self.since_result = 0 if result else self.since_result + 1
         if result:
             self.offer_result()
-        operands, instr = random_fields(fu=4, op=8, a=32, b=32, imm=32), random_fields(word=32)["word"]
+        operands = random_fields(fu=4, op=8, a=self.xlen, b=self.xlen, imm=self.xlen)
+        instr = random_fields(word=32)["word"]
         # A coprocessor may answer an instruction in the cycle in which it accepts it.
         answered = result and issue and ready and accept and random.random() < 0.3
         trans_id = self.results[-1]["id"] if answered else self.free_id() if issue else random.randrange(8)
         if issue and ready and not accept:
             self.owed[trans_id] = {"exception": 1, "cause": ILLEGAL_INSTRUCTION, "tval": instr, "we": 0}
             self.owed[trans_id] |= {} if backlog else {"data": 0}
-        noise = random_fields(id=3, data=32, rd=5, we=1, exc=1, exccode=6)
+        noise = random_fields(id=3, data=self.xlen, rd=5, we=1, exc=1, exccode=6)
         offered = self.results[0] | {"result_valid": 1} if self.results else noise
         offered |= random_fields(compressed=34, writeback=1, other_flags=4, memory=107)
         drive(
-            dut, x_valid_i=issue, x_off_instr_i=instr, fu_data_i=FU_DATA.pack(trans_id=trans_id, **operands)
+            dut,
+            x_valid_i=issue,
+            x_off_instr_i=instr,
+            fu_data_i=self.fu_data.pack(trans_id=trans_id, **operands),
         )
-        dut.cvxif_resp_i.value = CVXIF_RESPONSE.pack(issue_ready=ready, accept=accept, **offered)
+        dut.cvxif_resp_i.value = self.response.pack(issue_ready=ready, accept=accept, **offered)
         await settle()
-        request = CVXIF_REQUEST.unpack(read(dut.cvxif_req_o))
+        request = self.request.unpack(read(dut.cvxif_req_o))
         wanted = {"issue_valid": issue, "commit_valid": issue, "compressed": 0, "memory": 0}
         if issue:
             wanted |= {"instr": instr, "id": trans_id, "a": operands["a"], "b": operands["b"]}
@@ -82,7 +95,7 @@ class Bench:
         dut = self.dut
         if not read(dut.x_valid_o):
             return
-        trans_id, exception = read(dut.x_trans_id_o), EXCEPTION.unpack(read(dut.x_exception_o))
+        trans_id, exception = read(dut.x_trans_id_o), self.exception.unpack(read(dut.x_exception_o))
         assert trans_id in self.owed, f"a write-back for id {trans_id}, but {list(self.owed)} are outstanding"
         seen = exception | {
             "exception": exception["valid"],
@@ -170,7 +183,7 @@ async def reset_drops_what_is_waiting(dut):
             await bench.cycle(result=True)
         # Results keep the port busy, so that only the reset can get rid of a waiting write-back.
         drive(dut, x_valid_i=waited % 2, rst_ni=0)
-        dut.cvxif_resp_i.value = CVXIF_RESPONSE.pack(result_valid=1, issue_ready=1)
+        dut.cvxif_resp_i.value = bench.response.pack(result_valid=1, issue_ready=1)
         await tick(dut.clk_i)
         drive(dut, x_valid_i=0, cvxif_resp_i=0, rst_ni=1)
         for _ in range(3):
