@@ -206,6 +206,28 @@ async def reset_in_any_cycle_of_an_interrupt(dut):
 
 
 @cocotb.test()
+async def first_instruction_finds_no_trace_of_the_interrupt(dut):
+    core = await with_constants(dut)
+    start = core.reset_pc
+    for program, wait, wanted in (
+        ([rv.ECALL], 0, [ECALL_CAUSE, start]),
+        ([rv.lw(3, BASE, 1)], 0, [MISALIGNED_LOAD, start]),
+        ([rv.csrrwi(0, Csr.MCAUSE, 8), *REPORT_CAUSE], 0, [8]),
+        ([report(5)], 300, [0x55]),  # a slow memory outlasts a mask that only counts cycles
+    ):
+        await raise_timer(core, at_reset(core, ARM), start + 4 * (len(ARM) - 1))
+        await core.request()
+        dut.i_timer_irq.value = 0
+        await core.reset()
+        await tick(dut.clk, wait)
+        memory = at_reset(core, program + EPILOGUE)
+        await core.run(memory)
+        seen = reported(memory)
+        assert seen == wanted, f"{program[0]:#010x} after a reset reported {seen}, expected {wanted}"
+        await core.reset()
+
+
+@cocotb.test()
 async def reset_during_an_exception(dut):
     core = await with_constants(dut)
     for instruction in TRAPS:
