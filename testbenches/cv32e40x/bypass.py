@@ -32,6 +32,7 @@ CSR_READ, CSR_WRITE = 0, 1
 def clear(dut):
     drive(dut, id_valid=0, id_reads=0, id_rs1=0, id_rs2=0, wb_ready=1, **dict.fromkeys(STALL_CAUSES, 0))
     drive(dut, **dict.fromkeys(RARE, 0), wb_mnxti=0, id_csr_op=CSR_READ, id_csr_address=Csr.MCAUSE)
+    drive(dut, id_rest=0, ex_rest=0, wb_rest=0)
     set_decode(dut, "plain", 0)
     for stage in ("ex", "wb"):
         set_later(dut, stage, "plain", 0)

@@ -14,6 +14,9 @@ module bypass_top import cv32e40x_pkg::*; #(
   input  logic ex_bus_error, ex_mpu_fault, wb_bus_error, wb_mpu_fault,
   input  logic [1:0] id_mpu_status, id_csr_op, ex_csr_op, wb_csr_op,
   input  logic [11:0] id_csr_address, ex_csr_address, wb_csr_address,
+  input  if_id_pipe_t id_rest,  // for the fields that have no port of their own
+  input  id_ex_pipe_t ex_rest,
+  input  ex_wb_pipe_t wb_rest,
   output logic sleep_stall, counter_stall, mnxti_id_stall, mnxti_ex_stall, interrupt_stall,
   output logic csr_stall, load_stall, jalr_stall, offload_stall, suppress_writes, abort_decode, forward_jalr,
   output logic [1:0] forward_a, forward_b
@@ -25,9 +28,14 @@ module bypass_top import cv32e40x_pkg::*; #(
   rf_addr_t sources[READ_PORTS];
 
   always_comb begin
-    id = '0;
-    ex = '0;
-    wb = '0;
+    {id, ex, wb} = {id_rest, ex_rest, wb_rest};
+    // A CSR instruction, an mret and a pointer are nothing else, and an aborted word has no enables.
+    if (id_csr || id_mret || id_pointer) {id.illegal_c_insn, id.instr_meta.compressed, id.abort_op} = '0;
+    if (ex_csr || ex_system || ex_load || ex_writes || ex_offloaded || ex_pointer) {ex.illegal_insn, ex.trigger_match} = '0;
+    if (wb_csr || wb_system || wb_load || wb_writes || wb_offloaded || wb_pointer) {wb.illegal_insn, wb.trigger_match} = '0;
+    if (ex_csr || ex_system || ex_pointer) {ex.alu_en, ex.mul_en, ex.div_en} = '0;
+    if (ex_mret) {ex.sys_dret_insn, ex.sys_ebrk_insn, ex.sys_ecall_insn, ex.sys_fencei_insn} = '0;
+    if (wb_mret) {wb.sys_dret_insn, wb.sys_ebrk_insn, wb.sys_ecall_insn, wb.sys_fencei_insn} = '0;
     sources[READ_PORTS-1] = id_rs3;
     {sources[0], sources[1]} = {id_rs1, id_rs2};
     {id.instr_valid, id.instr_meta.tbljmp, id.instr_meta.clic_ptr} = {id_valid, id_table_jump, id_pointer};
@@ -42,7 +50,8 @@ module bypass_top import cv32e40x_pkg::*; #(
     {ex.instr.bus_resp.err, wb.instr.bus_resp.err} = {ex_bus_error, wb_bus_error};
     ex.instr.mpu_status = ex_mpu_fault ? MPU_RE_FAULT : MPU_OK;
     wb.instr.mpu_status = wb_mpu_fault ? MPU_RE_FAULT : MPU_OK;
-    {ex.abort_op, wb.abort_op} = {ex_bus_error || ex_mpu_fault, wb_bus_error || wb_mpu_fault};
+    ex.abort_op = ex_bus_error || ex_mpu_fault || ex.trigger_match;
+    wb.abort_op = wb_bus_error || wb_mpu_fault || wb.trigger_match;
     {ex.xif_en, wb.xif_en, wb.xif_meta.exception} = {ex_offloaded, wb_offloaded, wb_offload_exception};
     ex.csr_op = csr_opcode_e'(ex_csr_op);
     wb.csr_op = csr_opcode_e'(wb_csr_op);
