@@ -4,8 +4,8 @@ import random
 from collections import deque
 
 import cocotb
-from cocotb.handle import HierarchyArrayObject, HierarchyObject
-from cocotb.types import LogicArray
+from cocotb.handle import ArrayObject, HierarchyArrayObject, HierarchyObject
+from cocotb.types import Logic, LogicArray
 
 from common.signals import expect, read
 from opentitan.bench import apply, chance
@@ -119,12 +119,12 @@ async def pointers_go_all_the_way_round(dut):
 
 
 def vectors(scope):
-    """The value of every vector in the design, by its path."""
+    """The value of every vector and single bit in the design, by its path."""
     values = {}
     for child in scope:
-        if isinstance(child, HierarchyObject | HierarchyArrayObject):
+        if isinstance(child, HierarchyObject | HierarchyArrayObject | ArrayObject):
             values |= vectors(child)
-        elif isinstance(value := child.value, LogicArray):
+        elif isinstance(value := child.value, Logic | LogicArray):
             values[child._path] = str(value)
     return values
 
@@ -134,6 +134,7 @@ async def pointers_cross_one_bit_at_a_time(dut):
     """One edge after a move, only the first stage of a synchroniser has changed, whoever built it."""
     fifo = Fifo(dut)
     await fifo.reset()
+    last = dict.fromkeys(CLOCKS, frozenset())
     for _ in range(2 * fifo.depth):
         for push, mover, watcher in ((1, WRITE, READ), (0, READ, WRITE)):
             await fifo.step(push, 1 - push, [mover])
@@ -141,9 +142,15 @@ async def pointers_cross_one_bit_at_a_time(dut):
             await fifo.change(wdata_i=0)
             before = vectors(dut)
             await fifo.step(0, 0, [watcher], data=0)
+            flipped = set()
             for path, after in vectors(dut).items():
-                flips = sum({old, new} == {"0", "1"} for old, new in zip(before[path], after, strict=True))
-                assert flips < 2, f"{path} went from {before[path]} to {after} as a pointer reached {watcher}"
+                bits = enumerate(zip(before[path], after, strict=True))
+                flips = {(path, bit) for bit, values in bits if set(values) == {"0", "1"}}
+                assert len(flips) < 2, f"{path} went from {before[path]} to {after} on an edge of {watcher}"
+                flipped |= flips
+            # The bits may lie in separate signals. A binary count flips its lowest again with the next.
+            assert not set() < last[watcher] < flipped, f"{sorted(flipped)} all reached {watcher} at once"
+            last[watcher] = flipped
             await fifo.rest()
 
 
@@ -167,3 +174,31 @@ async def stays_empty_without_writes(dut):
     for _ in range(4):
         await fifo.step(0, 1)
     await fifo.rest()
+
+
+@cocotb.test()
+async def waiting_side_holds_nothing_up(dut):
+    """A side that asks in vain moves no word, so it counts as idle."""
+    fifo = Fifo(dut)
+    await fifo.reset()
+    for push, level in ((1, fifo.depth), (0, 0)) * 2:
+        for _ in range(fifo.depth + CROSSING_CYCLES):
+            await fifo.step(push, 1 - push)
+        for port in (dut.wdepth_o, dut.rdepth_o):
+            expect(port, level, f"{'wvalid_i' if push else 'rready_i'} stays high")
+
+
+@cocotb.test()
+async def reset_needs_no_clock(dut):
+    fifo = Fifo(dut)
+    await fifo.reset()
+    for words in (1, 2):
+        for _ in range(words):
+            for push in (1, 0):
+                await fifo.step(push, 1 - push)
+                await fifo.rest()
+        await apply(dut, rst_wr_ni=0, rst_rd_ni=0)
+        await apply(dut, rst_wr_ni=1, rst_rd_ni=1)
+        fifo = Fifo(dut)
+        fifo.check()
+        await fifo.rest()
