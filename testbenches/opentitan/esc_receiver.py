@@ -84,3 +84,30 @@ async def time_out_runs_from_the_last_ping(dut):
         what = f"time-out after the line {before + since_ping}"
         waited = len(since_ping) + await wait_for(dut.clk_i, lambda: read(dut.esc_en_o), 260, what)
         assert 240 < waited < 270, f"the {what} came {waited} cycles after the last ping"
+
+
+@cocotb.test()
+async def escalation_as_a_broken_pair_recovers(dut):
+    """Its first cycle may be lost, so the response's phase is free."""
+    await start(dut, esc_tx_i=pair(0))
+    for broken, cycles in product((0b00, 0b11), (1, 2, 3)):
+        await restart(dut, esc_tx_i=pair(0))
+        dut.esc_tx_i.value = broken
+        await tick(dut.clk_i, cycles)
+        dut.esc_tx_i.value = pair(1)
+        await tick(dut.clk_i, 2)
+        context = f"an escalation after {cycles} cycles of {broken:02b}"
+        response = read(dut.esc_rx_o) >> 1
+        for cycle in range(4):
+            expect(dut.esc_en_o, 1, context)
+            expect(dut.esc_rx_o, pair(response ^ cycle % 2), context)
+            await tick(dut.clk_i)
+        dut.esc_tx_i.value = pair(0)
+        await tick(dut.clk_i)
+        await check(dut, "010000111")
+
+
+@cocotb.test()
+async def long_escalation_keeps_toggling(dut):
+    await start(dut, esc_tx_i=pair(0))
+    await check(dut, "1" * 270)
