@@ -43,7 +43,7 @@ async def check(dut, wanted, **stimulus):
 @cocotb.test()
 async def request_held_after_answered_ping(dut):
     await start(dut, **IDLE)
-    for length in (6, 7, 8, 20):
+    for length in (6, 7, 8, 270):
         await check(dut, {"line": "1", "ok": "00001", "fail": ""}, ping="1" * length)
 
 
