@@ -115,3 +115,28 @@ async def escalation_is_an_fsm_error(dut):
         await tick(dut.clk_i)
         dut.escalate_en_i.value = LC_OFF
         await watch(dut, 12, "after an escalation", error=1)
+
+
+@cocotb.test()
+async def timeout_with_escalation_gives_one_lasting_cause(dut):
+    """Either may win when they come in the same cycle."""
+    await start(dut, **IDLE)
+    for check in CHECKS:
+        await restart(dut, **IDLE)
+        await request(dut, check, 3)
+        await watch(dut, 3, "a time-out of 3 has not passed")
+        dut.escalate_en_i.value = LC_ON
+        await tick(dut.clk_i)
+        timeout = read(dut.chk_timeout_o)
+        for level in (LC_ON, LC_OFF):
+            dut.escalate_en_i.value = level
+            await watch(dut, 4, "after a time-out and an escalation at once", timeout, 1 - timeout)
+
+
+@cocotb.test()
+async def reset_ends_an_error_with_the_timer_off(dut):
+    await start(dut, **IDLE)
+    await time_out(dut, "integ", 2)
+    await restart(dut, **(IDLE | {"timer_en_i": 0, "integ_chk_trig_i": 1}))
+    await watch(dut, 6, "after a reset, with timer_en_i low")
+    expect(dut.integ_chk_req_o, 0, "timer_en_i is low")
