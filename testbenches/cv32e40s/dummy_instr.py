@@ -4,13 +4,15 @@ import random
 from itertools import product
 
 import cocotb
+from cocotb.triggers import First, Timer
 
 from common import riscv
-from common.signals import Struct, drive, expect, read, reset, settle, start_clock, tick
+from common.signals import PERIOD_NS, Struct, drive, expect, read, reset, settle, start_clock, tick
 
 CONTROLLER = Struct(above=9, allow_dummy_instr=1, below=148)
 SECURITY = Struct(lfsr=96, reserved=12, frequency=4, other=14, enable=1, data_independent=1, restart=1)
 FETCHED = Struct(instruction=32, error=1, rchk=5, integrity_error=1, integrity=1, mpu_status=2)
+LONG_STALL = 4200  # cycles
 
 
 class Generator:
@@ -71,6 +73,14 @@ async def request_holds_until_the_dummy_issues(dut):
         for _ in range(stall):
             await generator.cycle(issued=False)
         await generator.cycle(issued=True)
+    generator.reseed(15)
+    generator.lfsr |= 63 << 24  # the longest interval, which needs the count's top bit
+    await generator.issue_until_due()
+    await generator.cycle(issued=False)
+    await First(dut.dummy_insert_o.value_change, Timer(LONG_STALL * PERIOD_NS + 1, "ns"))
+    expect(dut.dummy_insert_o, 1, "in a long stall")
+    await tick(dut.clk)
+    await generator.cycle(issued=True)
     await generator.issue_until_due()
 
 
@@ -85,6 +95,15 @@ async def a_waiting_request_can_be_cancelled(dut):
         await generator.cycle(issued, **cause)
         await generator.issue_until_due()
         await generator.cycle(issued=True)
+    for cause in ({"allowed": False}, {"restart": True}):
+        generator.reseed(15)
+        generator.lfsr |= 63 << 24
+        await generator.issue_until_due()
+        await generator.cycle(issued=False)
+        await generator.cycle(issued=False, **cause)
+        await generator.cycle(issued=True)
+        await generator.cycle(issued=False, restart=True)
+    generator.reseed(0)
     await generator.issue_until_due()
     for enabled in (True, True, False, False):
         await generator.cycle(issued=False, enabled=enabled)

@@ -3,10 +3,12 @@
 import random
 
 import cocotb
+from cocotb.triggers import Timer
 
-from common.signals import drive, expect, reset, settle, start_clock
+from common.signals import PERIOD_NS, drive, expect, reset, settle, start_clock, tick
 
 ZERO = 0x2A << 32  # with its check bits
+LONG_WAIT = 1100  # cycles
 
 
 class RegisterFile:
@@ -54,6 +56,10 @@ async def dummy_x0_survives_until_the_next_dummy_write(dut):
     await registers.cycle((0, 0), 0, write=1, dummy_reads=1, dummy_writes=1)
     for _ in range(20):
         await registers.cycle((0, 0), 0, write=0, dummy_reads=1, dummy_writes=0)
+    dut.dummy_instr_id_i.value = 0
+    await Timer(LONG_WAIT * PERIOD_NS + 1, "ns")
+    await tick(dut.clk)
+    await registers.cycle((0, 0), 0, write=0, dummy_reads=1, dummy_writes=0)
     for _ in range(300):
         dummy = random.random() < 0.3
         reads, target = (often_x0(), often_x0()), 0 if dummy else often_x0()
