@@ -106,6 +106,11 @@ async def stuck_initialisation_leaves_ping_unanswered(dut):
         await channel.run(wait, line=line)
         await channel.run(long_enough(dut))
         channel.expect(f"a ping withdrawn while the alert pair was stuck at {line:02b}")
+        if wait == 1:
+            channel.sender.wanted = 1
+            await channel.run(12 + lag(dut))
+            channel.expect("an alert after a withdrawn ping", alert_o=1)
+        await ping(channel, "the ping after a withdrawn one")
 
 
 @cocotb.test()
@@ -254,3 +259,80 @@ async def handshake_keeps_its_timing(dut):
             elif phase == "reflected" and not decoder.broken:
                 break
             await tick(dut.clk_i)
+
+
+async def end_handshake(channel):
+    """Run up to the first cycle in which the alert pair is well encoded again."""
+    await channel.run(6, line=BROKEN)
+    await channel.run(1)
+
+
+@cocotb.test()
+async def alert_follows_the_handshake_at_once(dut):
+    await start(dut, **IDLE)
+    channel = Channel(dut, 0)
+    await end_handshake(channel)
+    channel.sender.wanted = 1
+    await channel.run(long_enough(dut))
+    channel.expect("an alert right after the handshake", alert_o=1)
+
+
+@cocotb.test()
+async def waiting_ping_survives_what_follows_the_handshake(dut):
+    await start(dut, **IDLE)
+    for gap in range(3):
+        channel = await stuck_with_a_ping(dut, pair(0))
+        await end_handshake(channel)
+        await channel.run(gap)
+        channel.sender.wanted += 1
+        await channel.run(long_enough(dut) + lag(dut))
+        channel.expect(f"an alert {gap} cycles after the handshake", ping_ok_o=1, pings=1, alert_o=1)
+
+        channel = await stuck_with_a_ping(dut, pair(0))
+        await end_handshake(channel)
+        await channel.run(gap, line=pair(0))
+        await channel.run(2, line=BROKEN)
+        await channel.run(2, line=pair(0))
+        await channel.run(long_enough(dut))
+        del channel.seen["integ_fail_o"]  # a longer handshake may hide it
+        channel.expect(f"a broken pair {gap} cycles after the handshake", ping_ok_o=1, pings=1)
+
+
+@cocotb.test()
+async def waiting_ping_survives_a_trigger(dut):
+    """The receiver ignores init_trig_i while the sender reflects. Either end may answer, but once."""
+    await start(dut, **IDLE)
+    for held in (1, 3):
+        channel = await stuck_with_a_ping(dut, pair(0))
+        await channel.run(6, line=BROKEN)
+        await channel.run(held, trigger=TRUE, line=BROKEN)
+        await channel.run(2, line=BROKEN)
+        sent = {"pings": 1} if channel.requesting else {}
+        await end_handshake(channel)
+        await channel.run(long_enough(dut))
+        channel.expect(f"init_trig_i for {held} cycles while the sender reflects", ping_ok_o=1, **sent)
+
+
+@cocotb.test()
+async def slow_answer_draws_no_second_ping(dut):
+    await start(dut, **IDLE)
+    channel = await stuck_with_a_ping(dut, pair(0))
+    await end_handshake(channel)
+    await channel.run(270, line=pair(0))
+    channel.expect("the answer has not come yet", pings=1)
+    await channel.run(long_enough(dut))
+    channel.expect("a late answer", ping_ok_o=1)
+
+
+@cocotb.test()
+async def trigger_overrides_an_answer(dut):
+    await start(dut, **IDLE)
+    channel = await initialised(dut)
+    channel.requesting = 1
+    await channel.run(4, line=pair(0))
+    await channel.run(2 * int(dut.AsyncOn.value), line=pair(1))
+    await channel.run(1, trigger=TRUE, line=pair(1))
+    channel.expect("init_trig_i rises as a ping's answer arrives", pings=1)
+    await channel.run(3, trigger=TRUE)
+    await channel.run(long_enough(dut))
+    channel.expect("init_trig_i held after that", ping_ok_o=1)
