@@ -99,6 +99,7 @@ async def error_outlasts_later_operations(dut):
     await start(dut, **IDLE)
     await clash(dut, random.choice(CLASHES))
     await drain(dut)
+    await watch(dut, 270, 1, "long after the clash")
     for operation in OPERATIONS:
         await operate(dut, operation, error=1)
 
