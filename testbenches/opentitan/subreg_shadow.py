@@ -114,3 +114,12 @@ async def software_cannot_disturb_an_update(dut):
     await field.access(de=1, d=0xF00F)
     field.value = 0xF00F
     await field.access()
+
+
+@cocotb.test()
+async def differing_write_is_refused_during_updates(dut):
+    """The writes differ in bits where the update agrees with the field, so the results differ too."""
+    field = await started(dut)
+    for data, error in ((0x0FE1, 0), (0x0EF2, 1)):
+        await field.access(error, we=1, wd=data, de=1, d=0x3FF0)
+    await field.access()
