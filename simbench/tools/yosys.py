@@ -15,12 +15,38 @@ _FRONT_END = (
     "-j 1 --single-unit --ignore-timing --ignore-assertions --allow-use-before-declare "
     "--relax-enum-conversions --relax-string-conversions --allow-hierarchical-const --unroll-limit 100000"
 )
-# What write_aiger2 cannot take as it is. Multipliers and dividers leave adders behind.
-_LOWERED = (
-    "$mul $div* $mod* $pow",
-    "$macc* $add $sub $neg $sh* $ssh* $eqx $nex $bweqx $demux",
-    "$alu $lcu",
+# What write_aiger2 takes as it is, and far sooner than as gates.
+_KEPT = (
+    "not and or xor xnor pos buf fa mux pmux bmux bwmux eq ne lt le ge gt logic_not logic_and logic_or "
+    "reduce_and reduce_or reduce_xor reduce_xnor reduce_bool"
 )
+# Yosys's own adders are fast hardware, which takes it longer to make than all the rest.
+_ADDERS = """
+(* techmap_celltype = "$add $sub" *)
+module _0_adder (A, B, Y);
+  parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1, _TECHMAP_CELLTYPE_ = "";
+  localparam [0:0] MINUS = _TECHMAP_CELLTYPE_ == "$sub";
+  input [A_WIDTH-1:0] A;
+  input [B_WIDTH-1:0] B;
+  output [Y_WIDTH-1:0] Y;
+  wire _TECHMAP_FAIL_ = !(A_WIDTH && B_WIDTH && Y_WIDTH);
+  wire [Y_WIDTH-1:0] a = {{Y_WIDTH{A_SIGNED ? A[A_WIDTH-1] : 1'b0}}, A};
+  wire [Y_WIDTH-1:0] b = {{Y_WIDTH{B_SIGNED ? B[B_WIDTH-1] : 1'b0}}, B};
+  wire [Y_WIDTH-1:0] half = MINUS ? a ~^ b : a ^ b;
+  wire [Y_WIDTH:0] carry = {half & carry[Y_WIDTH-1:0] | ~half & a, MINUS};
+  assign Y = half ^ carry[Y_WIDTH-1:0];
+endmodule
+
+(* techmap_celltype = "$lcu" *)
+module _0_carries (P, G, CI, CO);
+  parameter WIDTH = 1;
+  input [WIDTH-1:0] P, G;
+  input CI;
+  output [WIDTH-1:0] CO;
+  wire [WIDTH:0] carry = {CO, CI};
+  assign CO = G | P & carry[WIDTH-1:0];
+endmodule
+"""
 
 
 def synthesis_command(
@@ -35,6 +61,7 @@ def synthesis_command(
         words += [word for name, value in values.items() for word in (flag, f"{name}={value}")]
     quoted = (word.replace("\\", "\\\\").replace('"', '\\"').replace("$", "\\$") for word in words)
     (folder / "design.f").write_text("".join(f'"{word}"\n' for word in quoted), errors="surrogateescape")
+    (folder / "adders.v").write_text(_ADDERS)
     script = _script(f"../{folder.name}", instance, gates=gates, contract=contract)
     return [f"{toolchain.bin}/yosys", "-Q", "-T", "-p", "; ".join(script)]
 
@@ -51,8 +78,9 @@ def _script(out: str, instance: str | None, *, gates: bool, contract: bool) -> I
         yield f"rename -enumerate -pattern {STORAGE_PREFIX}% t:$*dff* t:$*latch* t:$mem_v2"
     yield f"write_json {out}/{MODULE}"
     if gates:
-        yield from (f"expose -evert c:{STORAGE_PREFIX}*", "wreduce t:$mul t:$add t:$sub")
-        yield from (f"techmap {' '.join(f't:{cell}' for cell in cells.split())}" for cells in _LOWERED)
+        yield from (f"expose -evert c:{STORAGE_PREFIX}*", "wreduce t:$mul t:$div t:$mod t:$add t:$sub")
+        kept = " ".join(f"-dont_map ${cell}" for cell in _KEPT.split())
+        yield f"techmap -map {out}/adders.v -map +/techmap.v {kept}"
         yield f"tee -q -o {out}/{PORTS} portlist"
         # Only ports of one bit are named in the file.
         yield from ("setundef -undriven -zero", "splitnets -ports x:*", f"write_aiger2 -strash {out}/{GATES}")
@@ -65,16 +93,21 @@ def abc_command(toolchain: Toolchain, script: str) -> list[str]:
 COMBINATIONAL = "iprove -N 2 -C 2000"
 # Most differences show within a few cycles of reset.
 SHALLOW = ("bmc2 -F 8 -C 2000", "sim3 -F 20 -W 4 -R 1")
-MOST_GATES = 150_000  # for a search through time
+FEW_GATES, MOST_GATES = 20_000, 150_000  # for a search through time
 REDUCTION = "&get; &scl; &lcorr; &scorr -C 200; &put"
 
 
+def _depth(gates: int) -> int:
+    return min(max(2_000_000 // max(gates, 1), 8), 400)
+
+
+def induction(gates: int) -> str:
+    """The one engine that can prove."""
+    return f"pdr -q -F {min(_depth(gates) // 8, 20) + 2} -C 2000 -D 200"
+
+
 def sequential_engines(gates: int) -> list[str]:
-    """In order of cost. The first gives a shortest trace."""
-    depth = min(max(2_000_000 // max(gates, 1), 8), 400)
-    return [
-        f"bmc2 -F {min(depth, 12)} -C 10000",
-        "sim3 -F 50 -W 4 -R 4",
-        f"pdr -q -F {min(depth // 8, 20) + 2} -C 2000 -D 200",
-        f"bmc3 -F {depth} -C 500",
-    ]
+    """The first gives a shortest trace."""
+    depth = _depth(gates)
+    shortest, deepest = f"bmc2 -F {min(depth, 12)} -C 10000", f"bmc3 -F {depth} -C 500"
+    return [shortest, "sim3 -F 50 -W 4 -R 4", induction(gates), deepest]
