@@ -113,15 +113,23 @@ class TunedVerilator(PlainVerilator):
         build, folder = self.folders.build, Path(self.toolchain.runtime)
         unit = build / "unit.cpp"
         unit.write_text(self._translation_unit(sources, generated))
-        rest = ["-O1" if self.trial.optimize else "-O0", "-shared", "-nodefaultlibs", str(unit)]
-        rest += ["-o", str(build / runtime.LIBRARY)]
-        gcc = [*runtime.compiler(self.toolchain, folder), "-fno-use-linker-plugin", *rest]
+        source = ["-O1" if self.trial.optimize else "-O0", str(unit)]
+        gcc = [
+            *runtime.compiler(self.toolchain, folder),
+            "-fno-use-linker-plugin",
+            "-shared",
+            "-nodefaultlibs",
+        ]
+        gcc += ["-o", str(build / runtime.LIBRARY)]
         if not self.toolchain.clang or b"verilated_timing.h" in generated:
-            return gcc
+            return [*gcc, *source]
         header = ("-Xclang", "-fno-validate-pch", "-include-pch", str(folder / runtime.CLANG_HEADER))
-        clang = [*runtime.clang(self.toolchain, folder), *header, *rest]
+        # Asked to link too, Clang would load itself twice.
+        compiled = str(unit.with_suffix(".o"))
+        clang = [*runtime.clang(self.toolchain, folder), *header, "-c", "-o", compiled, *source]
+        steps = map(shlex.join, (clang, [*gcc, compiled], [*gcc, *source]))
         # Only what neither can compile is the design's fault.
-        return ["/bin/sh", "-c", f"{shlex.join(clang)} || {shlex.join(gcc)}"]
+        return ["/bin/sh", "-c", "{} && {} || {}".format(*steps)]
 
     def _translation_unit(self, sources: list[Path], generated: bytes) -> str:
         # GCC's header has altered functions on queues, so a design with queues goes without.
