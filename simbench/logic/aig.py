@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
 
@@ -20,10 +21,25 @@ class Combinational:
     ports: dict[str, int]  # the literal of each named input and output bit
 
 
+class Counts(NamedTuple):
+    inputs: int
+    latches: int
+    outputs: int
+    gates: int
+
+
+def counts(data: bytes) -> Counts:
+    return Counts(*map(int, data.split(maxsplit=6)[2:6]))
+
+
+def is_false(data: bytes) -> bool:
+    """Whether nothing is left of a graph but its one output, tied low."""
+    return not counts(data).latches and data.split(b"\n", 2)[1] == b"0"
+
+
 def read_aiger(data: bytes) -> Combinational:
-    header, rest = data.split(b"\n", 1)
-    _, inputs, _, outputs, count = map(int, header.split()[1:6])
-    *lines, rest = rest.split(b"\n", outputs)
+    inputs, _, outputs, count = counts(data)
+    _, *lines, rest = data.split(b"\n", outputs + 1)
     stream = iter(rest)
     gates = []
     for variable in range(inputs + 1, inputs + count + 1):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from simbench.core.proofs import Difference, Equivalence, Proof
 from simbench.core.trials import Finding, Trial
-from simbench.logic.aig import FALSE, Graph
+from simbench.logic.aig import FALSE, Graph, counts, is_false
 from simbench.logic.circuit import Circuit, UnsupportedError
 from simbench.logic.miter import ANY, AS_REPLAYED, ZEROS, Miter, PowerUps, matched_registers
 from simbench.oracles.steps import Steps, StoppedError
@@ -23,15 +23,16 @@ def examine(steps: Steps, _: Trial, proof: Proof) -> Finding:
 
 
 def _prove(steps: Steps, proof: Proof) -> Finding:
-    circuits = [Circuit.unpacked(each.circuit) for each in (proof.model, proof.other)]
     abc, terms = _Abc(steps), proof.model.terms
 
-    def write_matched() -> bool:
-        graph, output = matched_registers(circuits[0], circuits[1], terms)
-        abc.write(graph, output)
-        return output == FALSE
+    def circuits() -> tuple[Circuit, Circuit]:
+        return Circuit.unpacked(proof.model.circuit), Circuit.unpacked(proof.other.circuit)
 
-    if steps.compute(write_matched) or abc.solve(yosys.COMBINATIONAL) is True:
+    def matched() -> bytes | None:
+        graph, output = matched_registers(*circuits(), terms)
+        return None if output == FALSE else graph.aiger(output)
+
+    if (left := steps.compute(matched)) is None or abc.solve(left, yosys.COMBINATIONAL) is True:
         return _PROVED
     if proof.quick or terms is None or proof.other.gates > yosys.MOST_GATES:
         return _UNDECIDED
@@ -40,18 +41,30 @@ def _prove(steps: Steps, proof: Proof) -> Finding:
         raise UnsupportedError("it has several clocks, and its registers do not match by name")
 
     def miter(power_ups: PowerUps) -> tuple[Miter, int]:
-        made = Miter(circuits, terms, next(iter(clocks), "") or "", power_ups)
+        made = Miter(circuits(), terms, next(iter(clocks), "") or "", power_ups)
         return made, made.watch(proof.ignored)
 
+    @cache
+    def written(power_ups: PowerUps) -> bytes:
+        return steps.compute(lambda: (made := miter(power_ups))[0].graph.aiger(made[1]))
+
+    @cache
+    def reduced(power_ups: PowerUps) -> bytes:
+        return abc.reduced(written(power_ups))
+
     def search(power_ups: PowerUps, *, shallow: bool = False) -> Difference | bool | None:
-        steps.compute(lambda: abc.write((made := miter(power_ups))[0].graph, made[1]))
-        answer = abc.first_answer(yosys.SHALLOW) if shallow else abc.solve_sequential()
+        answer = (
+            abc.first_answer(written(power_ups), yosys.SHALLOW) if shallow else abc.deep(reduced(power_ups))
+        )
         return (
             answer
             if isinstance(answer, bool)
             else steps.compute(lambda: miter(power_ups)[0].difference(answer))
         )
 
+    # Most patches that come this far are right, so where that is cheap a proof is sought before a trace.
+    if not proof.replayable and proof.other.gates < yosys.FEW_GATES and abc.proves(reduced(ANY)):
+        return _PROVED
     # A trace that needs no particular values at power-up is the one that a simulator can replay.
     found = search(AS_REPLAYED if proof.replayable else ZEROS, shallow=True)
     if not isinstance(found, Difference):
@@ -69,39 +82,47 @@ class _Abc:
     def __init__(self, steps: Steps) -> None:
         self._steps = steps
         self._miter, self._status = (steps.folders.build / name for name in ("miter.aig", "status"))
+        self.solve = cache(self._solve)
 
-    def write(self, graph: Graph, output: int) -> None:
-        self._miter.write_bytes(graph.aiger(output))
-
-    def _command(self, script: str) -> list[str]:
+    def _command(self, miter: bytes, script: str) -> list[str]:
+        self._miter.write_bytes(miter)
         self._status.unlink(missing_ok=True)
         whole = f"read_aiger ../build/{self._miter.name}; {script}; write_status ../build/{self._status.name}"
         return yosys.abc_command(self._steps.toolchain, whole)
 
-    def solve(self, script: str) -> bool | str:
+    def _finishes(self, miter: bytes, script: str) -> bool:
         try:
-            self._steps.run(self._command(script), {}, _ENGINE_SECONDS)
+            self._steps.run(self._command(miter, script), {}, _ENGINE_SECONDS)
         except StoppedError as stopped:
             if not stopped.finding.repeatable:
                 raise
             return False
-        if not self._status.exists():
-            graph, miter = Graph(), self._miter.read_bytes()
-            self.write(graph, graph.input())
-            require_working(self._steps, self._command(yosys.COMBINATIONAL), self._status.name)
-            self._miter.write_bytes(miter)
+        if self._status.exists():
+            return True
+        graph = Graph()
+        trivial = self._command(graph.aiger(graph.input()), yosys.COMBINATIONAL)
+        require_working(self._steps, trivial, self._status.name)
+        return False
+
+    def _solve(self, miter: bytes, script: str) -> bool | str:
+        if not self._finishes(miter, script):
             return False
         status, *rest = self._status.read_text().split("\n")
-        latches = int(self._miter.read_bytes().split(maxsplit=4)[3])  # their first values come first
+        latches = counts(miter).latches  # their first values come first
         return "".join(rest)[latches:] if status.startswith("snl_SAT") else status.startswith("snl_UNSAT")
 
-    def solve_sequential(self) -> bool | str:
-        self.solve(f"{yosys.REDUCTION}; write_aiger ../build/{self._miter.name}")
-        header, first = self._miter.read_bytes().split(b"\n")[:2]
-        latches, _, gates = map(int, header.split()[3:6])
-        if not latches:
-            return first == b"0"
-        return self.first_answer(yosys.sequential_engines(gates))
+    def reduced(self, miter: bytes) -> bytes:
+        is_written = self._finishes(miter, f"{yosys.REDUCTION}; write_aiger ../build/{self._miter.name}")
+        return self._miter.read_bytes() if is_written else miter
 
-    def first_answer(self, engines: Iterable[str]) -> bool | str:
-        return next(filter(None, map(self.solve, engines)), False)
+    def proves(self, miter: bytes) -> bool:
+        size = counts(miter)
+        return self.solve(miter, yosys.induction(size.gates)) is True if size.latches else is_false(miter)
+
+    def deep(self, miter: bytes) -> bool | str:
+        if not (size := counts(miter)).latches:
+            return is_false(miter)
+        return self.first_answer(miter, yosys.sequential_engines(size.gates))
+
+    def first_answer(self, miter: bytes, engines: Iterable[str]) -> bool | str:
+        return next(filter(None, (self.solve(miter, each) for each in engines)), False)
