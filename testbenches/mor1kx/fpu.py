@@ -8,9 +8,10 @@ from itertools import product
 
 import cocotb
 
-from common.signals import drive, read, reset, start_clock, tick, wait_for
+from common.signals import drive, expect, read, reset, start_clock, tick, wait_for
 
 ADD, SUB, MUL, DIV, TO_FLOAT, TO_INTEGER = range(6)
+EQUAL = 8
 OPERATORS = (operator.add, operator.sub, operator.mul, operator.truediv)
 MODES = NEAREST, TO_ZERO, UP, DOWN = range(4)
 OVERFLOW, UNDERFLOW, ZERO, INEXACT, INFINITE = (1 << bit for bit in (3, 4, 7, 8, 10))
@@ -54,10 +55,14 @@ async def start(dut):
     await reset(dut.clk, dut.rst, active=1)
 
 
-async def compute(dut, op, a, b, mode):
+async def issue(dut, op, a, b, mode):
     drive(dut, padv_decode_i=1, padv_execute_i=1)
     await tick(dut.clk)
     drive(dut, padv_decode_i=0, padv_execute_i=0, op_fpu_i=0x80 | op, rfa_i=a, rfb_i=b, round_mode_i=mode)
+
+
+async def compute(dut, op, a, b, mode):
+    await issue(dut, op, a, b, mode)
     await wait_for(dut.clk, lambda: read(dut.fpu_arith_valid_o), 40, "result")
     return read(dut.fpu_result_o), read(dut.fpcsr_o)
 
@@ -86,6 +91,9 @@ async def product_that_rounds_up_to_normal_underflows(dut):
     pairs = [(0x00FF_FFFF, HALF), (SMALLEST_NORMAL, ONE - 1), (SMALLEST_NORMAL - 1, ONE + 1)]
     for (a, b), mode in product(pairs + [just_below_normal() for _ in range(2)], MODES):
         await check(dut, MUL, a | SIGN * (mode == DOWN), b, mode)
+    await check(dut, MUL, *pairs[0], NEAREST)
+    await tick(dut.clk, 3)
+    expect(dut.fpcsr_o, UNDERFLOW | INEXACT, "while the pipeline stalls")
 
 
 @cocotb.test()
@@ -107,6 +115,9 @@ async def exact_and_normal_results_do_not_underflow(dut):
     await check(dut, MUL, SMALLEST_NORMAL + 1, ONE - 1, TO_ZERO)
     await check(dut, MUL, SMALLEST_NORMAL + 1, ONE - 1, NEAREST)
     await check(dut, DIV, SMALLEST_NORMAL, ONE - 1, TO_ZERO)
+    await check(dut, DIV, 6, THREE, UP)
+    # The product of the fractions carries, which lifts it out of the subnormal range.
+    await check(dut, MUL, 0x00C0_0001 | SIGN, 0x3F40_0001, TO_ZERO)
     await check(dut, ADD, SMALLEST_NORMAL - 1, 1, NEAREST)
     await check(dut, SUB, SMALLEST_NORMAL, 1, UP)
     await check(dut, SUB, ONE, ONE, NEAREST, wanted=(0, ZERO))
@@ -121,6 +132,35 @@ async def inexact_subnormal_results_underflow(dut):
         await check(dut, MUL, number(1, 10), number(1, 10), mode)
         await check(dut, MUL, 3, HALF, mode)
     await check(dut, DIV, SMALLEST_NORMAL, THREE, NEAREST)
+    await check(dut, DIV, 1 | SIGN, number(250, 254), TO_ZERO)
+
+
+@cocotb.test()
+async def underflow_does_not_outlast_its_instruction(dut):
+    await start(dut)
+    await check(dut, MUL, 3, HALF, NEAREST)
+    await issue(dut, EQUAL, 3, HALF, NEAREST)
+    await wait_for(dut.clk, lambda: read(dut.fpu_cmp_valid_o), 4, "comparison")
+    assert not read(dut.fpcsr_o) & UNDERFLOW, "a comparison underflows"
+    for delay in (3, 4, 5):
+        await issue(dut, MUL, 0x00FF_FFFF, HALF, NEAREST)
+        await tick(dut.clk, delay)
+        drive(dut, flush_i=1)
+        await tick(dut.clk)
+        drive(dut, flush_i=0)
+        await check(dut, ADD, ONE, 1, NEAREST)
+
+
+@cocotb.test()
+async def quotients_round_as_before(dut):
+    """The divider rounds twice, so it matters in which quarter of the last place the exact value lies."""
+    await start(dut)
+    for quarter, mode in product(range(4), (NEAREST, UP, DOWN)):
+        while True:
+            a, b = number(127, 127) & ~SIGN, number(127, 127) & ~SIGN
+            if a > b and int(value_of(a) / value_of(b) * 2**27) % 16 in (4 * quarter + 1, 4 * quarter + 2):
+                break
+        await check(dut, DIV, a | SIGN * (quarter % 2), b, mode)
 
 
 @cocotb.test()
@@ -142,6 +182,8 @@ async def conversions_and_special_values_do_not_underflow(dut):
         (MUL, INFINITY, 3, INFINITY),
         (MUL, QUIET_NAN | 1, 3, QUIET_NAN),
         (DIV, 3, 0, INFINITY),
+        (DIV, 3, QUIET_NAN | 1, QUIET_NAN),
+        (DIV, 3, INFINITY, 0),
     ):
         result, flags = await compute(dut, op, a, b, TO_ZERO)
         context = f"op {op} on {a:#x}: {result:#x}, flags {flags:#x}"
