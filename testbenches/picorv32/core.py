@@ -68,12 +68,12 @@ async def serve(dut, memory, cycles, readiness=0.7, interrupts=False):
     return False
 
 
-async def run(dut, body, **conditions):
+async def run(dut, body, in_handler=(), **conditions):
     """Run `body` until it exits or halts. Returns its memory."""
     memory = loaded(body)
     if conditions.get("interrupts"):
         handler = [rv.r_type(CUSTOM_0, 4, GETQ, 4, 1, 0)] * has(dut, "ENABLE_IRQ_QREGS")
-        handler += [rv.sw(4, BASE, IRQ_LOG - DATA), rv.r_type(CUSTOM_0, 0, RETIRQ, 0, 0, 0)]
+        handler += [*in_handler, rv.sw(4, BASE, IRQ_LOG - DATA), rv.r_type(CUSTOM_0, 0, RETIRQ, 0, 0, 0)]
         memory.load(int(dut.PROGADDR_IRQ.value), handler)
     ended = await serve(dut, memory, 60 * len(memory.words), **conditions)
     assert ended, f"the program neither exits nor halts; it made {len(memory.stores)} stores"

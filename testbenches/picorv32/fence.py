@@ -139,7 +139,23 @@ async def fences_straddle_words(dut):
 @cocotb.test()
 async def fences_meet_interrupts(dut):
     start(dut)
-    await run_against_model(dut, among_fences(random_program(dut)), interrupts=True)
+    await run_against_model(dut, among_fences(random_program(dut)), interrupts=True, in_handler=[any_fence()])
+
+
+@cocotb.test()
+async def fences_meet_the_multiplier(dut):
+    start(dut)
+    setup = [rv.addi(1, 0, 1000), rv.addi(2, 0, 7), any_fence()]
+    body = [*setup, rv.mul(5, 1, 2), any_fence(), report(5)]
+    await run_against_model(dut, body, [*rv.li(5, 7000), report(5)])
+
+
+@cocotb.test()
+async def ebreak_halts_among_fences(dut):
+    """It does so even in a core that catches no illegal instruction."""
+    start(dut)
+    for word in (rv.EBREAK, rv.ECALL):
+        await expect_halt(dut, word, before=[any_fence()], after=[any_fence()])
 
 
 @cocotb.test()
@@ -147,6 +163,7 @@ async def unknown_instructions_halt(dut):
     start(dut)
     words = [rv.fence() ^ 1 << bit for bit in range(2 * has(dut, "COMPRESSED_ISA"), 7)]
     words += [rv.fence() & ~0x7F | opcode for opcode in range(3, 128, 4) if opcode not in RV32I_OPCODES]
+    words += [C_NOP << 16 | Opcode.MISC_MEM & ~3]  # a reserved compressed word, two bits off a fence
     for word in words + reserved_fences() + malformed(dut):
         await expect_halt(dut, word)
 

@@ -5,7 +5,7 @@ import random
 import cocotb
 
 from common import riscv as rv
-from common.rv32_model import BASE, random_body, report
+from common.rv32_model import BASE, has_exited, random_body, report
 from picorv32.core import (
     C_NOP,
     CUSTOM_0,
@@ -13,6 +13,7 @@ from picorv32.core import (
     SETQ,
     has,
     packed,
+    run,
     run_against_model,
     set_at_random,
     start,
@@ -31,6 +32,7 @@ def filler(target):
         [
             [],
             [rv.addi(target, 0, random.getrandbits(12))],
+            [rv.srai(target, BASE, random.getrandbits(5))],
             [rv.lw(target, BASE, random.randrange(0, 64, 4))],
             [rv.beq(0, 0, 8), rv.slli(target, BASE, random.getrandbits(5))],
         ]
@@ -105,6 +107,16 @@ async def short_immediate_shifts_and_register_shifts(dut):
     for encode in (rv.addi, rv.slti, rv.sltiu, rv.xori, rv.ori, rv.andi):
         body += [word for immediate in (0x014, 0x414, -3) for word in (encode(5, 1, immediate), report(5))]
     await run_against_model(dut, body)
+
+
+@cocotb.test()
+async def shifts_by_32_or_more_halt(dut):
+    start(dut)
+    words = [shift(8, BASE, 48) for shift in SHIFTS]
+    if has(dut, "COMPRESSED_ISA"):
+        words += [C_NOP << 16 | each | 1 << 12 | 1 << 7 | 16 << 2 for each in SHIFTS.values()]
+    for word in words:
+        assert not has_exited(await run(dut, [word])), f"{word:#010x} did not halt the core"
 
 
 @cocotb.test()
