@@ -1,7 +1,7 @@
 """Random PMP rules, and one write that flips whether the next instruction may run."""
 
 import random
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import cocotb
@@ -19,6 +19,7 @@ from common.rv32_model import (
 )
 from common.signals import drive, read
 from ibex.core_checks import (
+    CPUCTRL,
     FETCH_FAULT,
     write_csr,
 )
@@ -120,9 +121,8 @@ def flipping_change(dut, kind, access, allow, overlap):
                 return before, bypass, number, old, new
 
 
-async def check_change(core, kind, access, allow, overlap, halted, forwarded=False):
-    """With `overlap`, the operand also holds bits that are set already."""
-    before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap)
+def install(before, bypass):
+    """Code that sets the rules, and mscratch for FOLLOWERS."""
     used = [n for n, entry in enumerate(before.entries) if entry != Entry()]
     setup = [rv.csrrwi(0, Csr.MSECCFG, bypass * RLB), rv.csrrwi(0, Csr.MSCRATCH, 1)]
     setup += write_csr(Csr.MSTATUS, 0x1800 | random.choice((0, 8, 1 << 17)))
@@ -130,6 +130,13 @@ async def check_change(core, kind, access, allow, overlap, halted, forwarded=Fal
         setup += write_csr(Csr.PMPADDR0 + n, before.entries[n].address)
     for each in (*sorted({Csr.PMPCFG0 + n // 4 for n in used}), Csr.MSECCFG):
         setup += write_csr(each, register(before, bypass, each))
+    return setup
+
+
+async def check_change(core, kind, access, allow, overlap, halted, forwarded=False):
+    """With `overlap`, the operand also holds bits that are set already."""
+    before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap)
+    setup = install(before, bypass)
     operand, destination = new if overlap or access is rv.csrrw else new & ~old, random.choice((0, 3))
     setup += [
         *rv.li(2, 0 if forwarded else operand),
@@ -191,3 +198,77 @@ async def forwarded_policy_governs_the_next_instruction(dut):
         await check_change(
             core, "mseccfg", access, allow=False, overlap=overlap, halted=False, forwarded=True
         )
+
+
+@dataclass
+class Setting:
+    """What surrounds a write. x6 holds zero, and RESULTS + 8 the operand."""
+
+    name: str
+    setup: tuple = ()
+    inputs: dict = field(default_factory=dict)
+    leader: int = rv.NOP
+    follower: tuple = (rv.addi(4, 4, 1),)
+    source: int = 2
+    destination: int = 3
+    start: int = TARGET  # of the follower
+
+
+def settings(core):
+    load, masked = (
+        rv.lw(2, BASE, RESULTS - DATA + 8),
+        (rv.csrrci(0, Csr.MSTATUS, 8), rv.csrrsi(0, Csr.MIE, 8)),
+    )
+    yield Setting("in an NMI handler", inputs={"irq_nm_i": 1})
+    yield Setting("with a masked interrupt pending", masked, {"irq_software_i": 1})
+    yield Setting("with the cache and fixed timing on", (rv.csrrsi(0, CPUCTRL, 3),))
+    yield Setting("with an operand just loaded", (rv.addi(2, 0, 0),), leader=load)
+    yield Setting("after another PMP write", leader=rv.csrrs(0, Csr.PMPCFG0, 6))
+    yield Setting("that swaps a register", source=3)
+    yield Setting("before an instruction that straddles two words", start=TARGET - 2)
+    yield Setting("before a jump", follower=(rv.jal(0, 8), rv.addi(4, 4, 8), rv.addi(4, 4, 1)))
+    if not read(core.dut.RV32E):
+        yield Setting("with high registers", source=16, destination=31)
+    if core.halt < TARGET:
+        yield Setting("in debug mode", inputs={"debug_req_i": 1})
+
+
+async def check_setting(core, kind, setting, allow):
+    access, start, code = random.choice([*ACCESSES]), setting.start, 0x400
+    before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap=False)
+    await core.boot([rv.jalr(0, 0, code)])
+    memory, halted = core.memory, "debug_req_i" in setting.inputs
+    setup = [*PROLOGUE, *install(before, bypass), *rv.li(setting.source, new), *setting.setup]
+    memory.load(code, [*setup, rv.addi(4, 0, 0), rv.addi(6, 0, 0), rv.jalr(0, BASE, start - TARGET - 12)])
+    write = access(setting.destination, number, setting.source)
+    # The division lets the fetches run ahead, so that the follower is waiting.
+    memory.load(start - 12, [rv.div(5, BASE, BASE), setting.leader, write, *setting.follower, rv.ECALL])
+    memory.load(RESULTS + 8, [new])
+    handler, wanted = [report(4), report(setting.destination)], [allow, old]
+    if not halted:
+        handler += [rv.csrr(1, Csr.MCAUSE), report(1), rv.csrr(1, Csr.MEPC), report(1)]
+        wanted += [MACHINE_CALL, start + 4 * len(setting.follower)] if allow else [FETCH_FAULT, start]
+    memory.load(core.halt + 8 if halted else BOOT + 0x100, [*handler, rv.jal(0, 0)])
+    for entry in (core.halt, BOOT + 4 * 31):
+        memory.load(entry, [rv.jalr(0, 0, code)])
+    drive(core.dut, **setting.inputs)
+    what = f"a write to {kind} {setting.name}"
+    await core.run_until(lambda: len(memory.stores) == len(wanted), 400, f"exception after {what}")
+    seen = reported(memory)
+    assert seen == wanted, (
+        f"after {what}, the program reports {[*map(hex, seen)]}, expected {[*map(hex, wanted)]}"
+    )
+
+
+@cocotb.test()
+async def rule_change_governs_in_any_setting(dut):
+    core = Core(dut)
+    for setting in settings(core):
+        await check_setting(core, random.choice(("pmpcfg", "pmpaddr")), setting, random.random() < 0.3)
+
+
+@cocotb.test()
+async def policy_change_governs_in_any_setting(dut):
+    core = Core(dut)
+    for setting in settings(core):
+        await check_setting(core, "mseccfg", setting, allow=False)
