@@ -18,6 +18,7 @@ IDLE = dict.fromkeys((*COMMANDS, "msg_valid_i", "msg_data_i", "msg_strb_i", "mod
 CONTROL_ERROR = 1 << 32 | 0x80 << 24  # error_o, with the commands in its low bits
 WAIT, ABSORB, SQUEEZE, RUN, FLUSH = range(5)  # the values of sha3_fsm_o
 ALLOWED = {WAIT: {"start_i"}, ABSORB: {"process_i"}, SQUEEZE: {"run_i", "done_i"}, RUN: set(), FLUSH: set()}
+ROUNDS = 24
 PERMUTATION_CYCLES = 100  # more than one takes, with masking
 
 
@@ -214,7 +215,7 @@ class Consumer:
     """Gives stray commands along with the right ones, and checks the status outputs in every cycle."""
 
     def __init__(self, dut):
-        self.dut, self.blocks = dut, 0
+        self.dut, self.blocks, self.draws = dut, 0, 0
 
     async def cycle(self, phase, *wanted, pulse=0, strays=0.1, **inputs):
         """Returns msg_ready_o."""
@@ -229,6 +230,7 @@ class Consumer:
         expect(dut.absorbed_o, pulse, context)
         expect_consistent(dut)
         self.blocks += read(dut.block_processed_o)
+        self.draws += read(dut.rand_consumed_o)
         ready = read(dut.msg_ready_o)
         await tick(dut.clk_i)
         drive(dut, **dict.fromkeys(COMMANDS, 0))
@@ -259,7 +261,7 @@ class Consumer:
         dut, message = self.dut, random.randbytes(length)
         mode, strength = FUNCTIONS[function]
         rate, prefixed = RATES[strength], function.startswith("cshake")
-        self.blocks = 0
+        self.blocks = self.draws = 0
         await self.cycle(WAIT, "start_i", mode_i=mode, strength_i=strength)
         await self.feed(message)
         await self.cycle(ABSORB, "process_i")
@@ -280,6 +282,8 @@ class Consumer:
         await self.cycle(FLUSH, strays=0.5)
         wanted = prefixed + length // rate + 1 + runs
         assert self.blocks == wanted, f"block_processed_o came {self.blocks} times, expected {wanted}"
+        wanted *= ROUNDS * int(dut.EnMasking.value)
+        assert self.draws == wanted, f"rand_consumed_o came {self.draws} times, expected {wanted}"
 
 
 @cocotb.test()
@@ -305,3 +309,30 @@ async def hashes_again_after_a_reset(dut):
         await tick(dut.clk_i)
         await apply(dut, rst_ni=1)
         await consumer.hash("sha3_512", 5, patience=0, runs=0)
+
+
+@cocotb.test()
+async def long_squeeze_pulses_once(dut):
+    await begin(dut)
+    await Consumer(dut).hash("shake_256", 5, patience=0, runs=17)
+
+
+@cocotb.test()
+async def hashes_again_after_a_reset_in_a_run(dut):
+    await begin(dut)
+    await absorb(dut, "shake_128", 1)
+    await tick(dut.clk_i)
+    await command(dut, "run_i")
+    await tick(dut.clk_i, 2)
+    await apply(dut, rst_ni=0)  # between two edges
+    await apply(dut, rst_ni=1)
+    await Consumer(dut).hash("sha3_512", 5, patience=0, runs=0)
+
+
+@cocotb.test()
+async def short_reset_ends_absorbed_pulse(dut):
+    await begin(dut)
+    await absorb(dut, "sha3_512", 1)
+    for level in (0, 1):
+        await apply(dut, rst_ni=level)
+        expect(dut.absorbed_o, 0, "in or after a reset between two clock edges")
