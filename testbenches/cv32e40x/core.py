@@ -8,8 +8,10 @@ import cocotb
 
 from common import riscv as rv
 from common.riscv import Csr
+from common.signals import read
 from cv32e40x.system import (
     DATA,
+    JVT,
     TRAP_HANDLER,
     Program,
     System,
@@ -67,7 +69,28 @@ async def csr_reads_see_the_latest_write(dut):
         value = random.getrandbits(30) << 2 | gap + 1
         program.add(*rv.li(5, value), rv.csrw(Csr.MSCRATCH, 5), *[rv.NOP] * gap, rv.csrr(6, Csr.MSCRATCH))
         program.check(6, value, f"mscratch, read {gap + 1} instructions after a write")
-    await System(dut).run(program)
+    for csr in (Csr.MSCRATCH, Csr.MEPC, *[JVT] * read(dut.ZC_EXT)):
+        value = (random.getrandbits(22) | 1) << 10
+        program.add(*rv.li(5, value), rv.csrw(csr, 0))
+        for write, wanted in (
+            (rv.csrrs(0, csr, 5), value),
+            (rv.csrrc(0, csr, 5), 0),
+            (rv.csrrw(7, csr, 5), value),
+            (rv.csrrwi(0, csr, 0), 0),
+        ):
+            program.add(write, rv.csrr(6, csr))
+            program.check(6, wanted, f"CSR {csr:#x}, read straight after {write:#x}")
+    # The load holds mret back until its target is in decode.
+    program.add(*rv.li(5, 0x1880), rv.csrw(Csr.MSTATUS, 5))
+    program.add(*rv.li(5, program.here + 36), rv.csrw(Csr.MEPC, 5), *[rv.NOP] * 3)
+    program.add(rv.lw(7, 0, DATA), rv.MRET, report(0), rv.csrr(6, Csr.MSTATUS))
+    program.check(6, 0x1888, "mstatus, read straight after mret")
+    if read(dut.SMCLIC):  # MPIE is in both registers
+        program.add(rv.csrw(Csr.MCAUSE, 0), rv.csrr(6, Csr.MSTATUS))
+        program.check(6, 0x1808, "mstatus, read straight after a write to mcause")
+        program.add(*rv.li(5, 0x1880), rv.csrw(Csr.MSTATUS, 5), rv.csrr(6, Csr.MCAUSE))
+        program.check(6, 0x3800_0000, "mcause, read straight after a write to mstatus")
+    await System(dut).run(program, latency=8)
 
 
 @cocotb.test()

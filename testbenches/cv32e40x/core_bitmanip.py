@@ -11,6 +11,7 @@ from common.riscv import Opcode
 from common.signals import read
 from cv32e40x.system import (
     DATA,
+    ILLEGAL_INSTRUCTION,
     Program,
     System,
     padded,
@@ -116,14 +117,28 @@ def bitmanip_program(legal, names=BITMANIP):
     return program
 
 
+def add_illegal_at_halfword(program, word, name):
+    program.expect(ILLEGAL_INSTRUCTION, f"mcause of {name} at a halfword address, which must trap")
+    program.expect(program.here + 2, f"mepc of {name} at a halfword address")
+    program.add((word & 0xFFFF) << 16 | 1, padded(word >> 16))
+
+
 @cocotb.test()
 async def compressed_zbb_forms_trap_without_zbb(dut):
-    await System(dut).run(zcb_program(ZCB_ZBB, legal=False))
+    program = zcb_program(ZCB_ZBB, legal=False)
+    for (name, (selector, _)), register in itertools.product(ZCB_ZBB.items(), range(8)):
+        add_illegal_at_halfword(
+            program, padded(0x9C61 | register << 7 | selector << 2), f"{name} x{register + 8}"
+        )
+    await System(dut).run(program)
 
 
 @cocotb.test()
 async def bitmanip_instructions_trap_without_the_extension(dut):
-    await System(dut).run(bitmanip_program(legal=False))
+    program = bitmanip_program(legal=False)
+    for name in ("andn", "sh2add", "zext.h", "sext.b", "bseti", "clmul"):
+        add_illegal_at_halfword(program, BITMANIP[name][0], name)
+    await System(dut).run(program)
 
 
 @cocotb.test()
@@ -224,7 +239,10 @@ def full_size_case(dut, word):
 @cocotb.test()
 async def full_size_encodings_follow_the_configuration(dut):
     """Each instruction of the base and the extensions, and undefined encodings one bit away from them."""
-    words = [word for word, _ in BITMANIP.values()]
+    words = [
+        word if name in UNARY else word & ~(31 << 20) | random.randrange(1, 31) << 20
+        for name, (word, _) in BITMANIP.items()
+    ]
     words += [word ^ 1 << random.choice((12, 13, 14, *range(25, 32))) for word in words]
     words += [
         BITMANIP[name][0] ^ 1 << random.randrange(20, 25)
@@ -268,4 +286,7 @@ async def compressed_encodings_follow_the_configuration(dut):
         program.add(*rv.li(9, 0x8182_8384), rv.sw(9, 0, DATA))
         for half, result in ((0x8004, 0x84), (0x8404, 0x8384), (0x8444, 0xFFFF_8384)):
             add_case(program, padded(half), (9, 8), (0, DATA), result)
+        for half, result in ((0x8804, 0x8182_8355), (0x8C04, 0x8182_6655)):  # c.sb and c.sh
+            program.add(*rv.li(9, 0x7766_6655), padded(half), rv.lw(9, 0, DATA))
+            program.check(9, result, f"memory after {half:#x}")
     await System(dut).run(program, fetch_readiness=0.9)

@@ -71,14 +71,14 @@ async def debug_mode_exceptions_go_to_the_debug_module(dut):
 @cocotb.test()
 async def mret_outside_debug_mode_retires_even_when_stepped(dut):
     system = System(dut)
-    for step in (0, DCSR_STEP):
+    for step, others in itertools.product((0, DCSR_STEP), (0, DCSR_STEPIE | DCSR_EBREAKM)):
         program = Program()
         program.add(rv.MRET, report(0))
         target = program.here
         # The first entry to debug mode sets things up. When stepping, the second one ends the step.
         first = [*rv.li(5, target), rv.csrw(Csr.MEPC, 5), *rv.li(5, 0x1880), rv.csrw(Csr.MSTATUS, 5)]
         first += [rv.csrw(Csr.MCOUNTINHIBIT, 0), rv.csrrsi(0, Csr.DCSR, step), rv.addi(7, 0, 1)]
-        first += [rv.csrr(5, Csr.MINSTRET), rv.DRET]
+        first += [*rv.li(5, others), rv.csrrs(0, Csr.DCSR, 5), rv.csrr(5, Csr.MINSTRET), rv.DRET]
         second = [rv.csrr(6, Csr.MINSTRET), *report_csr(Csr.DPC), rv.csrrci(0, Csr.DCSR, step), rv.DRET]
         program.memory.load(HALT, [rv.bne(7, 0, 4 + 4 * len(first)), *first, *second])
         if step:
@@ -158,6 +158,31 @@ async def mret_at_the_halt_address_does_not_retire(dut):
     program.memory.load(DEBUG_EXCEPTION, [*report_csr(Csr.MINSTRET), *END])
     program.expect(1, "minstret after wfi, and mret in debug mode")
     await System(dut).run(program, halts={40})
+
+
+@cocotb.test()
+async def every_mret_of_a_debug_session_is_illegal(dut):
+    """The program runs in debug mode. Both of the debug module's addresses resume it at x8."""
+    program = Program()
+    program.memory.load(HALT, [rv.bne(8, 0, 12), *rv.li(8, BOOT), rv.jalr(0, 8)])
+    program.memory.load(DEBUG_EXCEPTION, [rv.csrr(6, Csr.MINSTRETH), rv.csrr(7, Csr.MINSTRET), rv.jalr(0, 8)])
+
+    def attempt(word, count):
+        program.add(rv.csrw(Csr.MINSTRETH, 0), *rv.li(5, count), rv.addi(6, 0, -1))
+        program.add(*rv.li(8, program.here + 20), rv.csrw(Csr.MINSTRET, 5), word, report(0))
+
+    attempt(rv.MRET, 5)
+    program.check(7, 5, "minstret after mret in debug mode, while it is inhibited")
+    program.add(rv.csrw(Csr.MCOUNTINHIBIT, 0))
+    for earlier, count in ((rv.MRET, rv.MASK), (rv.EBREAK, 0), (rv.ECALL, 0xFFFF)):
+        attempt(earlier, 0)
+        attempt(rv.MRET, count)
+        context = f"from {count:#x}, over mret in debug mode after {earlier:#x}"
+        program.check(6, 0, f"minstreth, {context}")
+        program.check(7, count + 1, f"minstret, {context} and a CSR read")
+    system = System(dut)
+    await system.run(program, halted=True)
+    await system.run(program, halted=True, halts=range(10_000))  # the request stays high
 
 
 @cocotb.test()

@@ -11,17 +11,17 @@ from cv32e40x.system import (
     BOOT,
     DATA,
     HALT,
+    JVT,
     Program,
     System,
     padded,
     report,
 )
 
-JVT = 0x017
 FIRST_LINKING_INDEX = 64  # in this draft of Zc, lower indices are cm.jt and the rest cm.jalt
 
 
-def table_jumps(fillers, before=(), set_and_clear=False):
+def table_jumps(fillers, before=(), set_and_clear=False, replayed=False):
     """Each jump follows a change of jvt. Its entry in the old table leads to a report of zero."""
     program, tables = Program(), itertools.cycle((0x8000, 0xC400))
     table = next(tables)
@@ -32,6 +32,8 @@ def table_jumps(fillers, before=(), set_and_clear=False):
     for index, filler in zip(indices, fillers * 2, strict=True):
         stale, table = table, next(tables)
         program.add(rv.addi(1, 0, 0), *rv.li(5, table))
+        if replayed:
+            program.add_trapping(rv.ECALL, 11, "ecall")
         if set_and_clear:
             change = rv.csrrs if table > stale else rv.csrrc
             program.add(*rv.li(7, table ^ stale), *before, change(0, JVT, 7), *filler)
@@ -59,6 +61,9 @@ async def table_jump_uses_the_jvt_just_written(dut):
     await system.run(table_jumps(fillers[:2], before=[rv.csrr(6, JVT)]))
     # A slow load ahead of the write keeps it in the pipeline for longer.
     await system.run(table_jumps(fillers[:2] * 2, before=[load]), data_readiness=0.3)
+    await system.run(table_jumps(fillers[:1], before=[load]), latency=270)
+    # An exception flushes the write and the jump, which then run again.
+    await system.run(table_jumps(fillers[:2], replayed=True))
 
 
 @cocotb.test()

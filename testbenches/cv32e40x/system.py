@@ -10,6 +10,7 @@ from common.signals import drive, read, reset, settle, start_clock, tick
 TRAP, HALT, DEBUG_EXCEPTION, DATA, REPORT, FINISH, BOOT = 0x100, 0x200, 0x400, 0x600, 0x7F0, 0x7F4, 0x1000
 SCRATCH = 31  # the register that the trap handler uses
 ILLEGAL_INSTRUCTION = 2
+JVT = 0x017
 END = [rv.sw(0, 0, FINISH), rv.jal(0, 0)]
 
 
@@ -74,11 +75,14 @@ class Bus:
     def __init__(self, grant, valid, word, readiness):
         self.grant, self.valid, self.word, self.readiness = grant, valid, word, readiness
         self.responses = deque()
+        self.delay = 0  # cycles without a response
         self.granting = grant.value = valid.value = word.value = 0
 
     def begin_cycle(self):
         self.granting = self.grant.value = random.random() < self.readiness
-        responding = self.valid.value = bool(self.responses) and random.random() < self.readiness
+        self.delay = max(0, self.delay - 1)
+        due = bool(self.responses) and not self.delay
+        responding = self.valid.value = due and random.random() < self.readiness
         if responding:
             self.word.value = self.responses.popleft()
 
@@ -88,8 +92,13 @@ class System:
         self.dut = dut
         start_clock(dut.clk)
 
-    async def run(self, program, *, fetch_readiness=1.0, data_readiness=1.0, halted=False, halts=()):
-        """Run to the end, comparing each report. `halted` starts in debug mode; `halts` are cycles."""
+    async def run(
+        self, program, *, fetch_readiness=1.0, data_readiness=1.0, latency=0, halted=False, halts=()
+    ):
+        """Run to the end, comparing each report.
+
+        An access to DATA takes `latency` cycles. `halted` starts in debug mode; `halts` are cycles.
+        """
         dut, memory, expected = self.dut, program.memory, deque(program.expected)
         memory.load(BOOT, program.words + END)
         fetch = Bus(dut.fetch_grant, dut.fetch_valid, dut.fetch_word, fetch_readiness)
@@ -97,7 +106,7 @@ class System:
         drive(dut, boot_address=BOOT, trap_address=TRAP, halt_address=HALT)
         drive(dut, debug_exception_address=DEBUG_EXCEPTION, halt_request=halted)
         await reset(dut.clk, dut.rst_n, active=0)
-        limit = 300 + 20 * (len(program.words) + len(expected))
+        limit = 300 + 4 * latency + 20 * (len(program.words) + len(expected))
         for now in range(limit):
             if now in halts:
                 dut.halt_request.value = 1
@@ -113,6 +122,8 @@ class System:
                 address = read(dut.data_address)
                 assert address in (DATA, REPORT, FINISH), f"no instruction accesses {address:#x}"
                 data.responses.append(memory.read(address))
+                if address == DATA:
+                    data.delay = latency
                 if address == FINISH:
                     assert not expected, f"the program ended without reporting {expected[0][1]}"
                     return
