@@ -17,10 +17,12 @@ from common.rv32_model import (
 )
 from common.signals import drive, expect, read
 from ibex.core_checks import (
+    CPUCTRL,
     check_exceptions,
     check_interruptions,
     check_steps,
     expect_reports,
+    next_address,
     write_csr,
 )
 from ibex.core_driver import BOOT, FETCH_OFF, FETCH_ON, Core
@@ -196,3 +198,118 @@ async def requests_do_not_end_a_pause(dut):
         assert not core.data.requests, f"{port} starts a store with fetch disabled"
         drive(dut, fetch_enable_i=FETCH_ON)
         await core.run_until(lambda: core.data.requests, 40, f"answer to {port} after the pause")
+
+
+@cocotb.test()
+async def load_in_progress_finishes_while_fetch_is_disabled(dut):
+    core = Core(dut)
+    await core.boot([rv.lw(1, BASE, 2), rv.jal(0, 0)], data_stalls=1.0)
+    await core.run_until(lambda: core.data.waiting, 40, "load with fetch enabled")
+    drive(dut, fetch_enable_i=FETCH_OFF)
+    await core.run(2)
+    core.data.stalls = 0.0
+    await core.run(10)
+    assert core.data.requests == 2, f"a misaligned load makes {core.data.requests} requests"
+
+
+@cocotb.test()
+async def hardened_and_cached_code_survives_pauses(dut):
+    await check_interruptions(dut, setup=[rv.csrrsi(0, CPUCTRL, 3)], pauses=0.4)
+
+
+@cocotb.test()
+async def no_setting_lets_code_run_during_a_pause(dut):
+    core, stores = Core(dut), [rv.sw(BASE, BASE, 4 * slot) for slot in range(12)]
+    # The cache, fixed timing and dummy instructions. Those may name registers that RV32E lacks.
+    features = 3 if read(dut.RV32E) else 7
+    for setup, inputs, cycles in (
+        ([rv.csrrsi(0, CPUCTRL, features)], {}, 60),
+        ([rv.csrrsi(0, Csr.MIE, 8)], {"irq_software_i": 1, "test_en_i": 1}, 270),
+    ):
+        await core.boot([*setup, *stores])
+        await core.run_until(lambda: core.data.requests >= 3, 200, "stores with fetch enabled")
+        drive(dut, fetch_enable_i=FETCH_OFF, **inputs)
+        await core.cycle()
+        before = core.data.requests
+        await core.run(cycles)
+        assert core.data.requests == before, f"a store starts with fetch disabled, after {setup[0]:#x}"
+        drive(dut, fetch_enable_i=FETCH_ON)
+        await core.finish(600)
+        expect_stores(core.memory, stores)
+
+
+FAR = 0x400
+
+
+@cocotb.test()
+async def first_instruction_after_a_redirect_waits(dut):
+    """The pause begins while the store at the new address is on its way from memory."""
+    core, store, spin = Core(dut), rv.sw(0, 0, -4), rv.jal(0, 0)
+    step = [*write_csr(Csr.DPC, FAR), rv.csrrsi(0, Csr.DCSR, 4), rv.DRET]
+    for what, address, body, requests in (
+        ("reset", BOOT + 0x80, [], {}),
+        ("a jump", FAR, [rv.jalr(0, 0, FAR)], {}),
+        ("a branch", FAR, [rv.beq(0, 0, FAR - next_address([]))], {}),
+        ("MRET", FAR, [*write_csr(Csr.MEPC, FAR), *write_csr(Csr.MSTATUS, 0x1800), rv.MRET], {}),
+        ("an exception", BOOT, [rv.ECALL], {}),
+        ("an NMI", BOOT + 4 * 31, [spin], {"irq_nm_i": 1}),
+        ("a halt request", core.halt, [spin], {"debug_req_i": 1}),
+        ("DRET into a step", FAR, [spin], {"debug_req_i": 1}),
+    ):
+        await core.boot(body)
+        core.memory.load(core.halt, step)
+        core.memory.load(address, [store])
+        drive(dut, **requests)
+        if "debug_req_i" in requests:
+            await core.run_until(lambda: core.halt in core.fetched, 40, "halt")
+            drive(dut, debug_req_i=0)
+        await core.run_until(lambda address=address: address in core.fetched, 60, f"fetch after {what}")
+        drive(dut, fetch_enable_i=random.choice(core.fetch_codes(enabled=False)))
+        await core.run(8)
+        assert not core.data.requests, f"the first store after {what} starts with fetch disabled"
+        drive(dut, fetch_enable_i=FETCH_ON)
+        await core.run_until(lambda: core.data.requests, 40, f"store after {what} and a pause")
+
+
+@cocotb.test()
+async def no_jump_or_trap_is_taken_during_a_pause(dut):
+    """One that waits behind a store enters at the first enabled edge, so its target is fetched later."""
+    core, setup = Core(dut), [*write_csr(Csr.MEPC, FAR), report(BASE)]
+    here = next_address(setup)
+    for word, target, faulty in (
+        *((word, FAR, ()) for word in (rv.jal(0, FAR - here), rv.jalr(0, 0, FAR), rv.beq(0, 0, FAR - here))),
+        *((word, BOOT, ()) for word in (rv.ECALL, rv.EBREAK, 0xFFFF_FFFF)),
+        (rv.MRET, FAR, ()),
+        (rv.NOP, BOOT, {here}),
+        (rv.WFI, None, ()),
+    ):
+        await core.boot([*setup, word], data_stalls=1.0, faulty=faulty)
+        await core.run_until(lambda: core.data.waiting, 60, "store with fetch enabled")
+        await core.run(4)
+        core.data.stalls = 0.0
+        drive(dut, fetch_enable_i=random.choice(core.fetch_codes(enabled=False)))
+        await core.run(10)
+        expect(dut.core_sleep_o, 0, f"paused before {word:#x}")
+        drive(dut, fetch_enable_i=FETCH_ON)
+        await core.cycle()
+        assert target not in core.fetched, f"{word:#x} runs with fetch disabled"
+        if target:
+            await core.run_until(lambda target=target: target in core.fetched, 40, f"effect of {word:#x}")
+
+
+@cocotb.test()
+async def predicted_jump_waits_out_a_pause(dut):
+    """Its target may be fetched early, but the jump uses up the one enabled edge."""
+    core, stores = Core(dut), [rv.sw(BASE, BASE, 4 * slot) for slot in range(3)]
+    body = [stores[0], rv.jal(0, 8), *stores[1:], *[rv.NOP] * 4]
+    await core.boot(body, data_stalls=1.0)
+    await core.run_until(lambda: core.data.waiting, 60, "store with fetch enabled")
+    await core.run(6)
+    core.data.stalls = 0.0
+    for enable, cycles in ((FETCH_OFF, 8), (FETCH_ON, 1), (FETCH_OFF, 8)):
+        drive(dut, fetch_enable_i=enable)
+        await core.run(cycles)
+    assert core.data.requests == 1, "a jump and its target both enter, with one enabled edge"
+    drive(dut, fetch_enable_i=FETCH_ON)
+    await core.finish(60)
+    expect_stores(core.memory, body)
