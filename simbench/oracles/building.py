@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 from simbench.core.files import write_files
 from simbench.core.model import Design, Rejection, SimbenchError, Simulator, Stage, Verdict
@@ -29,9 +30,8 @@ class Builder:
         design, original, simulator = trial.design, trial.original, self._simulator
         steps.survey = survey = trial.survey or self._survey()
         write_files(steps.folders.design, design.files)
-        if rejection := steps.compute(lambda: checks.check_source(design, original, policy=policy)):
-            raise self._stopped(rejection)
-        text, log = self._expand(design)
+        sources = (replace(each, parameters={}) for each in (design, original))
+        text, log = steps.unless_repeated(self._expand_if_allowed, *sources, policy)
         found = steps.compute(
             lambda: checks.check_expanded(design, original, survey, simulator, text, log, policy=policy)
         )
@@ -69,6 +69,11 @@ class Builder:
             raise SimbenchError(f"the unpatched design cannot be checked: {stopped.finding.detail}") from None
         shutil.rmtree(folder)
         return survey
+
+    def _expand_if_allowed(self, design: Design, original: Design, policy: bool) -> tuple[str | None, str]:
+        if rejection := self._steps.compute(lambda: checks.check_source(design, original, policy=policy)):
+            raise self._stopped(rejection)
+        return self._expand(design)
 
     def _expand(self, design: Design) -> tuple[str | None, str]:
         argv = self.backend.preprocess_command(design, self._steps.toolchain)

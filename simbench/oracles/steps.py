@@ -1,5 +1,6 @@
 """What an oracle can do in a sandbox."""
 
+import gc
 import os
 import pickle
 import secrets
@@ -7,7 +8,7 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from simbench.core.model import SimbenchError, Stage, Verdict
 from simbench.core.step import CHANNEL, Cell, Finished, Start, command, forked, run_step
@@ -16,10 +17,12 @@ from simbench.tools.backend import Folders
 
 T = TypeVar("T")
 
-# Huge pages and a deep cache of small blocks save Verilator and Yosys a fifth of their time.
-_ALLOCATOR = {
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:glibc.malloc.tcache_count=8192"
+# Huge pages, and small blocks that lie together, save Verilator and Yosys a third of their time.
+_ALLOCATION = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:glibc.malloc.tcache_count=8192",
+    "MALLOC_CONF": "thp:always,metadata_thp:always",
 }
+_latest: dict[str, tuple[object, Any, str]] = {}  # for each job: its inputs, its result and its log
 
 
 class StoppedError(Exception):
@@ -52,12 +55,25 @@ class Steps:
         answers: bool = False,
     ) -> Finished:
         """`prompt` waits on the channel. With `answers`, standard output is the channel."""
-        return self.step(forked(command(argv, {**env, **_ALLOCATOR}, answers=answers)), cpu_seconds, prompt)
+        env = {**env, **_ALLOCATION}
+        if self.toolchain.allocator and Path(argv[0]).parent == Path(self.toolchain.bin):
+            env["LD_PRELOAD"] = self.toolchain.allocator
+        return self.step(forked(command(argv, env, answers=answers)), cpu_seconds, prompt)
+
+    def unless_repeated(self, job: Callable[..., T], *inputs: object) -> T:
+        """For what a patch's builds share. `job` may depend on nothing but `inputs`, and leaves no file."""
+        key, logged = (inputs, self.toolchain, self._limits), len(self.log)
+        if (name := job.__qualname__) not in _latest or _latest[name][0] != key:
+            _latest[name] = key, job(*inputs), self.log[logged:]
+        self.log = self.log[:logged] + _latest[name][2]
+        result: T = _latest[name][1]
+        return result
 
     def compute(self, function: Callable[[], T]) -> T:
         """Call pyslang in a child, as it can crash or hang on hostile text."""
 
         def answer() -> None:
+            gc.disable()  # the child ends before its garbage matters
             with os.fdopen(CHANNEL, "wb") as channel:
                 try:
                     result: object = function()

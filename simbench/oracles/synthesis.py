@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -59,7 +60,10 @@ def _synthesise(
             design, steps.toolchain, out, instance=instance, gates=gates, contract=contract
         )
 
-    design = steps.compute(partial(synthesis.without_messages, design))
+    def quiet_files(sources: Design) -> Mapping[str, str]:
+        return steps.compute(partial(synthesis.without_messages, sources)).files
+
+    design = replace(design, files=steps.unless_repeated(quiet_files, replace(design, parameters={})))
     done = steps.run(command(design, instance, gates=gates, contract=contract), {}, CPU_SECONDS)
     if not (out / yosys.MODULE).exists():
         other = steps.compute(partial(synthesis.without_unknown_initialisers, design))

@@ -15,13 +15,24 @@ _SPECS = {
         "verilator 5.052.*",
         "gxx_impl_linux-64 15.*",
         "clang-23 23.1.*",
+        "libjemalloc 5.*",
         "sysroot_linux-64 2.17.*",
         "python 3.12.*",
     ],
-    "yosys": ["yosys 0.69.*"],
+    "yosys": ["yosys 0.69.*", "libjemalloc 5.*"],
 }
 # Yosys also asks for Graphviz, which only draws, and is four fifths of the download.
-_YOSYS_NEEDS = ("yosys", "libffi", "libzlib", "readline", "ncurses", "tk", "libgcc", "libstdcxx")
+_YOSYS_NEEDS = (
+    "yosys",
+    "libffi",
+    "libzlib",
+    "readline",
+    "ncurses",
+    "tk",
+    "libgcc",
+    "libstdcxx",
+    "libjemalloc",
+)
 
 
 async def relock() -> None:

@@ -19,6 +19,7 @@ from simbench.tools.conda import installed_prefix, lock_digest, lock_file
 _OLDEST = {"icarus": "12.0", "verilator": "5.038", "yosys": "0.69"}
 PROGRAMS = {"icarus": "iverilog", "verilator": "verilator", "yosys": "yosys"}
 _CONDA_CXX, _CONDA_CLANG = "x86_64-conda-linux-gnu-c++", "clang-23"
+_JEMALLOC = "libjemalloc.so.2"
 
 
 def pinned_name(tool: Tool) -> str:
@@ -31,10 +32,10 @@ def pinned_at(tool: Tool, prefix: Path) -> Toolchain:
     if tool == "icarus":
         return Toolchain(tool, name, str(programs), str(prefix / "lib/ivl"))
     if tool == "yosys":
-        return Toolchain(tool, name, str(programs), "")
+        return Toolchain(tool, name, str(programs), "", allocator=_JEMALLOC)
     home = prefix / "share/verilator"
     cxx, clang = (str(programs / each) for each in (_CONDA_CXX, _CONDA_CLANG))
-    return Toolchain(tool, name, str(programs), str(home), cxx, clang=clang)
+    return Toolchain(tool, name, str(programs), str(home), cxx, clang=clang, allocator=_JEMALLOC)
 
 
 def find_toolchain(tool: Tool, source: Source) -> Toolchain:

@@ -1,12 +1,17 @@
 """The short cuts of the Verilator build: Clang, kept libraries, and simulations from a warm process."""
 
+import json
+
 import psutil
+import pytest
 
 from acceptance import FIFO, FIX, patch
 from simbench import load_suite
 from simbench.core.results import Prediction
 from simbench.core.settings import Settings
 from simbench.scoring.evaluate import Evaluator
+from simbench.tools.toolchain import find_toolchain
+from support import run_program
 
 
 def scored(evaluator, suite, reply=FIX):
@@ -22,6 +27,14 @@ def test_the_pinned_build_is_clangs(examples, evaluator_for, sandbox):
     prepend(examples, "assert b'clang version' in open('../build/libdesign.so', 'rb').read()")
     result = scored(evaluator_for(sim="verilator", sandbox=sandbox), examples)
     assert result.resolved, result.detail
+
+
+@pytest.mark.parametrize(("tool", "program"), [("verilator", "verilator_bin"), ("yosys", "yosys")])
+def test_a_pinned_tool_finds_its_allocator(tool, program, tmp_path):
+    toolchain = find_toolchain(tool, "pinned")
+    env = {"LD_PRELOAD": toolchain.allocator, "MALLOC_CONF": "stats_print:true,stats_print_opts:J"}
+    done = run_program([f"{toolchain.bin}/{program}", "--version"], tmp_path, env)
+    assert json.loads(done.stderr)["jemalloc"]["stats"]["allocated"] > 0
 
 
 def test_nothing_that_a_simulation_changes_reaches_the_next(examples, evaluator_for, sandbox):
