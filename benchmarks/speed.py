@@ -5,6 +5,7 @@ Run: python benchmarks/speed.py [--sample N] [--release PYTHON SUITE] [--against
 Every set-up that keeps anything first scores the evidence's alternative fix, untimed. One build is then timed
 on the reference, which it has not seen. A full verdict is timed on the alternative, in sandboxes that have
 not seen it. No stored verdict on a fix is used, but what is done once for an instance is not done again.
+Only `spread`, a second full verdict, may use all the cores; they must be idle.
 """
 
 import argparse
@@ -34,6 +35,8 @@ from simbench.scoring.selection import select
 from simbench.tools.backend import TIMESCALE
 from simbench.tools.toolchain import find_toolchain
 from simbench.tools.verilator import VERILATOR_LANGUAGE_FLAGS
+
+ALL_CORES = os.sched_getaffinity(0)
 
 # Only public names, which every release has. The first release's suite has one build for each instance.
 SERVER = """
@@ -134,6 +137,13 @@ def verdict_seconds(first, second, instance):
     return timed(partial(full_verdict, second), instance, alternative(instance))
 
 
+def spread_seconds(evaluator, core, instance):
+    os.sched_setaffinity(0, ALL_CORES)
+    seconds = timed(partial(full_verdict, evaluator), instance, alternative(instance))
+    os.sched_setaffinity(0, {core})
+    return seconds
+
+
 def columns_for(arguments, scratch, first_instance, core):
     """Each gives the seconds for an instance, or None."""
     scorers = {
@@ -145,6 +155,7 @@ def columns_for(arguments, scratch, first_instance, core):
     names = ["build", *filter(None, arguments.against.split(","))]
     columns = {name: partial(build_seconds, scorers[name](), keeps=name != "plain") for name in names}
     columns["verdict"] = partial(verdict_seconds, evaluator_in("local"), evaluator_in("local"))
+    columns["spread"] = partial(spread_seconds, evaluator_in("local"), core)
     if arguments.release:
         python, folder = arguments.release
         pipes, then = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}, load_suite(folder)
@@ -165,6 +176,8 @@ def print_ratios(rows):
         ("docker", "build", "one build in Docker over a local one"),
         ("verdict", "build", "a full verdict over one build"),
         ("verdict", "release", "a full verdict over the release's one build"),
+        ("spread", "build", "a full verdict on all cores over one build"),
+        ("spread", "release", "a full verdict on all cores over the release's one build"),
         ("release", "same", "whole cores, the release over this"),
     ):
         if pairs := [(row[above], row[below]) for row in rows if row.get(above) and row.get(below)]:
@@ -187,7 +200,7 @@ def main():
     arguments = parser.parse_args()
     if "ccache" in arguments.against and not shutil.which("ccache"):
         parser.error("install ccache first")
-    core = max(os.sched_getaffinity(0))
+    core = max(ALL_CORES)
     os.sched_setaffinity(0, {core})
     logging.disable()
     suite = load_suite()
