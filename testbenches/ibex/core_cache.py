@@ -269,3 +269,37 @@ async def cpu_control_is_the_same_in_debug_mode(dut):
     await core.run_until(lambda: len(reported(core.memory)) == 3, 150, "reports from the debug code")
     expect_reports(core, [1, 1 | seen_exception, 1])
     await expect_caching(core, next_address([CACHE_ON]), "after a debugger changed another bit")
+
+
+@cocotb.test()
+async def nothing_in_debug_mode_brings_the_cache_back(dut):
+    """Halt an NMI handler, then call the cached code again after each thing that a debugger may do."""
+    core, script = Core(dut), 0x600
+    await cache_routine(core, core.halt)
+    actions = {
+        "a write of the enable bit": [rv.csrrwi(0, CPUCTRL, 1)],
+        "clearing and setting the enable bit": [rv.csrrci(0, CPUCTRL, 1), rv.csrrsi(0, CPUCTRL, 3)],
+        "a write to dcsr": [rv.csrrwi(0, Csr.DCSR, 4)],
+        "enabling a pending interrupt": [rv.csrrsi(0, Csr.MIE, 8), rv.csrrsi(0, Csr.MSTATUS, 8)],
+        "WFI": [rv.WFI],
+    }
+    calls = [word for action in actions.values() for word in (*action, rv.jalr(1, 7, 0))]
+    core.memory.load(script, [*calls, rv.jal(0, 0)])
+    core.memory.load(BOOT + 0x100, [rv.addi(1, 0, script), rv.sw(0, BASE, 72), rv.jal(0, 0)])
+    drive(dut, irq_nm_i=1, irq_software_i=1)
+    await core.run_until(lambda: core.memory.stores[-1].address == DATA + 72, 100, "store from the handler")
+    core.memory.load(core.halt, stamp(20))
+    core.instructions.stalls = 0.3
+    drive(dut, debug_req_i=1)
+    await expect_stamp(core, 20, "debug code entered from an NMI handler")
+    drive(dut, debug_req_i=0)
+    for action in actions:
+        await expect_stamp(core, 20, f"debug code after {action}")
+
+
+@cocotb.test()
+async def entry_from_straight_code_bypasses_the_cache(dut):
+    """No jump waits behind an EBREAK here, which a branch predictor of this time would run first."""
+    core, ebreak = Core(dut), [rv.EBREAK, rv.NOP]
+    await check_entry(core, "EBREAK", ebreak, ending=ebreak, saved=(1, TAIL))
+    await check_entry(core, "a request in sleep", [rv.WFI, rv.NOP], request=2, ending=ebreak)
