@@ -271,6 +271,23 @@ async def trigger_outranks_an_ebreak(dut):
 
 
 @cocotb.test()
+async def halt_at_an_ebreak_names_a_reason_that_was_there(dut):
+    """Releases differ on whether an EBREAK that traps, or that meets a trigger, is itself the cause."""
+    pipeline = await Pipeline.start(dut)
+    pipeline.withdraw_early = True
+    reasons = (("step", 1, 0, 0), ("halt request", 0, 1, 0), ("halt request", 1, 1, 0), ("trigger", 0, 1, 1))
+    cases = [*product(EBREAK_TRAPS, reasons), *product(EBREAK_HALTS, reasons[-1:])]
+    for setting, (reason, step, request, trigger) in cases:
+        await pipeline.resume(*setting, step)
+        await pipeline.execute("ebrk", debug_req_i=request, trigger_match_i=trigger)
+        for _ in range(4):
+            await pipeline.cycle()
+        seen, pipeline.redirects = pipeline.redirects, []
+        allowed = (f"debug: {reason}", "debug: ebreak")
+        assert seen and seen[-1].startswith(allowed), f"{setting}, with a {reason}: saw {seen}"
+
+
+@cocotb.test()
 async def traps_and_interrupts_do_not_halt(dut):
     pipeline = await Pipeline.start(dut)
     await pipeline.resume()
