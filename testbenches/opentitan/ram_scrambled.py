@@ -83,6 +83,9 @@ async def partial_write_held_back_by_reads(dut):
             await ram.read(0)
         await ram.read(enables)
         await ram.read(enables)
+    await ram.write(2, 0b0110)
+    for _ in range(70):
+        await ram.read(random.choice([2, 3]))
     # Partial writes that pile up on a few words, with no idle cycle to flush them.
     for _ in range(100):
         if chance(0.5):
