@@ -148,6 +148,17 @@ async def misaligned_data_still_traps(dut):
 
 
 @cocotb.test()
+async def only_jumps_mind_bit_1(dut):
+    core = start(dut)
+    body = [rv.addi(2, 0, 0x56), rv.sh(2, BASE, 2), rv.sb(2, BASE, 7), rv.lh(1, BASE, 2), rv.lbu(2, BASE, 7)]
+    body += [rv.srli(1, 1, 1), rv.slt(2, 1, 2), report(1), report(2)]
+    memory = loaded(body)
+    await core.reset()
+    await core.run(memory)
+    expect_stores(memory, body)
+
+
+@cocotb.test()
 async def code_runs_at_halfword_addresses(dut):
     core, origin = start(dut), JUMP + 2
     await check_traps(core, origin)
@@ -207,7 +218,14 @@ async def extension_gets_any_operand(dut):
 async def compressed_instructions_execute(dut):
     add_one = 0x0005 | LINK << 7  # c.addi
     memory = program(add_one << 16 | add_one, JUMP, AHEAD)
-    await check(start(dut), "two c.addi", memory, [FELL_THROUGH, UNLINKED + 2])
+    core = start(dut)
+    await check(core, "two c.addi", memory, [FELL_THROUGH, UNLINKED + 2])
+    untaken = COMPRESSED_JUMPS["c.bnez x15"][0] ^ 1 << 13  # c.beqz
+    memory = program(untaken << 16 | untaken, JUMP, AHEAD)
+    await check(core, "two untaken c.beqz", memory, [FELL_THROUGH, UNLINKED])
+    await check_jump(core, "c.jalr x2", COMPRESSED_JUMPS["c.jalr x2"], JUMP, AHEAD + 2)
+    memory = program(0x4002 | LINK << 7, JUMP, AHEAD)
+    await check(core, "a misaligned c.lwsp", memory, [MISALIGNED_LOAD, JUMP, None, UNLINKED])
 
 
 @cocotb.test()
