@@ -92,6 +92,17 @@ async def random_traffic(dut):
 
 
 @cocotb.test()
+async def fills_and_drains(dut):
+    """Every level and every value of both pointers, which lie too deep for the contract's search."""
+    await start(dut, **IDLE)
+    await tick(dut.clk_i)
+    fifo = Fifo(dut)
+    for push, pop in ((1, 0), (1, 1), (0, 1)):
+        for _ in range(fifo.depth + 2):
+            await fifo.cycle(push, pop)
+
+
+@cocotb.test()
 async def depth_zero_is_a_wire(dut):
     await start(dut, **IDLE)
     await tick(dut.clk_i)
