@@ -116,6 +116,8 @@ async def exact_and_normal_results_do_not_underflow(dut):
     await check(dut, MUL, SMALLEST_NORMAL + 1, ONE - 1, NEAREST)
     await check(dut, DIV, SMALLEST_NORMAL, ONE - 1, TO_ZERO)
     await check(dut, DIV, 6, THREE, UP)
+    await check(dut, DIV, THREE, TWO, UP)
+    await check(dut, DIV, THREE | SIGN, TWO, DOWN)
     # The product of the fractions carries, which lifts it out of the subnormal range.
     await check(dut, MUL, 0x00C0_0001 | SIGN, 0x3F40_0001, TO_ZERO)
     await check(dut, ADD, SMALLEST_NORMAL - 1, 1, NEAREST)
