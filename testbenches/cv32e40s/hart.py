@@ -20,6 +20,7 @@ LOW_AT_REST = """
     mnxti_irq_level_i execute_mret execute_operation read_address execute_operand writeback_valid
     writeback_csr writeback_mret operation write_address operand old_value trap debug_entry mret dret
     pointer_done mret_jump pending_nmi retired kill_id kill_ex kill_wb halt_wb pc cause irq_level
+    stale_mret stale_dret
 """
 
 

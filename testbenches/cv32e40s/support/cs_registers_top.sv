@@ -26,6 +26,8 @@ module cs_registers_top import cv32e40s_pkg::*; #(
   input  logic [1:0] operation,
   input  logic [11:0] write_address,
   input  logic [31:0] operand, old_value,
+  // A stage keeps the flags of the last system instruction while others pass through it.
+  input  logic stale_mret, stale_dret,
   // controller
   input  logic trap, debug_entry, mret, dret, pointer_done, mret_jump, pending_nmi, retired,
   input  logic kill_id, kill_ex, kill_wb, halt_wb,
@@ -74,6 +76,7 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     execute = '0;
     {execute.instr_valid, execute.csr_en, execute.last_op} = {execute_valid, execute_csr, 1'b1};
     {execute.sys_en, execute.sys_mret_insn} = {2{execute_mret}};
+    if (!execute.sys_en) {execute.sys_mret_insn, execute.sys_dret_insn} = {stale_mret, stale_dret};
     {execute.alu_operand_a, execute.alu_operand_b} = {execute_operand, 20'b0, read_address};
     execute.csr_op = csr_opcode_e'(execute_operation);
     execute.priv_lvl = privlvl_t'(execute_privilege);
@@ -83,6 +86,7 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     {writeback.csr_addr, writeback.csr_wdata, writeback.rf_wdata} = {write_address, operand, old_value};
     {writeback.sys_mret_insn, writeback.sys_dret_insn} = {mret || writeback_mret, dret};
     {writeback.sys_en, writeback.last_op} = {mret || writeback_mret || dret, 1'b1};
+    if (!writeback.sys_en) {writeback.sys_mret_insn, writeback.sys_dret_insn} = {stale_mret, stale_dret};
     writeback.csr_op = csr_opcode_e'(operation);
 
     // An ebreak in debug mode enters it again, and saves nothing.
@@ -94,6 +98,12 @@ module cs_registers_top import cv32e40s_pkg::*; #(
     {control.kill_id, control.kill_ex, control.kill_wb, control.halt_wb} = {kill_id, kill_ex, kill_wb, halt_wb};
     {control.mret_jump_id, control.pending_nmi, control.irq_level} = {mret_jump, pending_nmi, irq_level};
     control.mhpmevent.minstret = retired;
+    {control.dbg_ack, control.debug_halted, control.debug_running} = {debug_entry, debug_mode, !debug_mode};
+    control.pc_set = debug_entry || dret || trap || mret_jump;
+    if (debug_entry) control.pc_mux = PC_TRAP_DBD;
+    else if (dret) control.pc_mux = PC_DRET;
+    else if (trap) control.pc_mux = cause[31] ? PC_TRAP_IRQ : PC_TRAP_EXC;
+    else if (mret_jump) control.pc_mux = PC_MRET;
   end
 
   localparam pmpncfg_t CONFIGS_RV[PMP_NUM_REGIONS-1:0] = '{default: pmpncfg_t'(PMPNCFG_RV)};
@@ -148,18 +158,22 @@ module cs_registers_top import cv32e40s_pkg::*; #(
   logic writes_jvt, reserved_pmp_config;
 
   assign writes_jvt = ZC_EXT && writes && write_address == 12'h017;  // not every such write flushes
-  always_comb begin  // W without R, or NA4 where there is none, written to an open entry
+  always_comb begin  // W without R outside lockdown, or NA4 where there is none, written to an open entry
     reserved_pmp_config = 0;
     for (int n = 0; n < PMP_NUM_REGIONS; n++)
       if (writes && write_address == CSR_PMPCFG0 + n / 4 && (!pmp.cfg[n].lock || pmp_mseccfg.rlb))
-        reserved_pmp_config |= written[n % 4 * 8 +: 2] == 2 || PMP_GRANULARITY > 0 && written[n % 4 * 8 + 3 +: 2] == 2;
+        reserved_pmp_config |= written[n % 4 * 8 +: 2] == 2 && !pmp_mseccfg.mml ||
+            PMP_GRANULARITY > 0 && written[n % 4 * 8 + 3 +: 2] == 2;
   end
 
-  // Around debug mode, only a change of privilege need be announced.
-  logic in_debug, announcement_counts;
+  // Around debug mode, only a change of privilege need be announced. Killing an mret that has already given the
+  // fetch stage another privilege is one.
+  logic in_debug, undoes_mret, announcement_counts;
 
   assign in_debug = debug_mode || debug_entry;
-  assign announcement_counts = !(debug_entry || dret) || fetch_privilege != priv_lvl_o;
+  assign undoes_mret = debug_entry && !debug_mode && mstatus_o.mpp != priv_lvl_o &&
+      (sys_en_id_i && sys_mret_id_i && kill_id || execute_mret && kill_ex || writeback_mret && kill_wb);
+  assign announcement_counts = !(debug_entry || dret) || fetch_privilege != priv_lvl_o || undoes_mret;
 
   // Whether MPRV applies in debug mode is left open, but without it debug code has machine rights.
   logic data_privilege_counts;
