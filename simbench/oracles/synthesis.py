@@ -36,6 +36,12 @@ def _examine(steps: Steps, trial: Trial, oracle: Synthesis) -> Finding:
     design, contract = trial.design, oracle.contract
     instance = steps.compute(lambda: synthesis.lowest_holder(design, oracle.focus)) if oracle.focus else None
     finding = _synthesise(steps, design, instance, gates=oracle.gates)
+    if oracle.gates and (facts := finding.netlist) and facts.loops and not facts.circuit:
+        # Yosys makes a loop of a latch in always_comb, and a loop would spare the patch its proof.
+        design = steps.compute(partial(synthesis.with_latches_allowed, design))
+        if (made := _synthesise(steps, design, instance).netlist) and made.circuit:
+            made = replace(made, latches=facts.latches, loops=facts.loops, driven_twice=facts.driven_twice)
+            finding = replace(finding, detail="", netlist=made)
     if not (contract and finding.netlist and finding.netlist.circuit):
         return finding
     clock = finding.netlist.clock or ""
@@ -105,7 +111,7 @@ def _read(out: Path, refusal: str) -> Finding:
     loops = (out / yosys.CHECK).read_text(errors="replace").count("found logic loop")
     netlist = Netlist("", "", latches=named(latches), loops=loops, driven_twice=named(driven_twice(module)))
     if loops and refusal:
-        refusal = "it has a combinational loop, or a latch in always_comb"
+        refusal = "it has a combinational loop"
     if not refusal and (out / yosys.GATES).exists():
         try:
             circuit = Circuit.read(

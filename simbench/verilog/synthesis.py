@@ -13,6 +13,7 @@ from simbench.verilog.system_names import MESSAGE
 from simbench.verilog.text import blanked, without_calls
 
 _NO_LOGIC = re.compile(rf"(?:{MESSAGE}|\$finish|\$stop)\b")
+_ALWAYS_COMB = re.compile(r"(?<![\w$`])always_comb(?![\w$])")
 
 
 def without_messages(design: Design) -> Design:
@@ -20,6 +21,11 @@ def without_messages(design: Design) -> Design:
     return replace(
         design, files={path: without_calls(text, _NO_LOGIC) for path, text in design.files.items()}
     )
+
+
+def with_latches_allowed(design: Design) -> Design:
+    files = {path: _ALWAYS_COMB.sub("always @(*)", text) for path, text in design.files.items()}
+    return replace(design, files=files)
 
 
 def without_unknown_initialisers(design: Design) -> Design:

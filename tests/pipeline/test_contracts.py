@@ -150,6 +150,17 @@ def test_a_proof_out_of_budget_fails_nobody(fifo, score):
     assert result.warnings == ("no proof: the budget ran out",)
 
 
+@pytest.mark.parametrize(("kept", "verdict"), [("9'h063", "regressed"), ("9'h101", "resolved")])
+def test_a_latch_in_always_comb_does_not_escape_the_proof(fifo, score, kept, verdict):
+    latch = f"logic [7:0] held; always_comb if (!(rare && push_data + 9'd1 == {kept})) held = push_data;"
+    reply = patch(
+        ("slots[tail] <= push_data", "slots[tail] <= held"),
+        ("logic [2:0] count;", f"logic [2:0] count; {RARE} {latch}"),
+    )
+    result = score(fifo(), reply)
+    assert (result.verdict, result.equivalence) == (verdict, "proved" if result.resolved else "differs")
+
+
 def test_a_contract_alone_scores_strictly(fifo, score, evaluator_for):
     instance = fifo(testbench=False)
     rows = [score(instance, each) for each in (UNLIKE, patch(fixed=False, add="// no"), RARELY_WRONG)]
