@@ -52,6 +52,14 @@ def is_verilog(path: str) -> bool:
     return path.lower().endswith(SOURCE_SUFFIXES)
 
 
+def _sized_if_large(literal: str) -> str:
+    """A number with no size has only 32 bits, and one of them is its sign."""
+    number = re.fullmatch(r"(-?)(\d[\d_]*)", literal)
+    if not number or (bits := int(number[2].replace("_", "")).bit_length()) < 32:
+        return literal
+    return f"-{bits + 1}'sd{number[2]}" if number[1] else f"{bits}'d{number[2]}"
+
+
 def _regular_expression(text: str) -> str:
     try:
         if re.search(text, ""):
@@ -64,6 +72,7 @@ def _regular_expression(text: str) -> str:
 RelativePath = Annotated[str, AfterValidator(_inside_folder)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_$]*$")]
 VerilogValue = Annotated[str, BeforeValidator(_verilog_value), Field(pattern=r"^[^\r\n]*$")]
+ParameterValue = Annotated[VerilogValue, AfterValidator(_sized_if_large)]
 Plusarg = Annotated[str, Field(pattern=r"^\+[^\r\n\x00]+$")]
 Environment = dict[Identifier, Annotated[str, BeforeValidator(_verilog_value), Field(pattern=r"^[^\x00]*$")]]
 Regex = Annotated[str, AfterValidator(_regular_expression)]
@@ -195,7 +204,7 @@ class Build(Table):
     name: Annotated[str, Field(pattern=r"^[\w.=,+-]+$")]
     top: Identifier | None = None
     defines: dict[Identifier, VerilogValue] = {}
-    parameters: dict[Identifier, VerilogValue] = {}
+    parameters: dict[Identifier, ParameterValue] = {}
     environment: Environment = {}
     without: tuple[Identifier, ...] = ()  # the instance's macros, parameters and variables that it lacks
     plusargs: tuple[Plusarg, ...] | None = None
@@ -223,7 +232,7 @@ class Manifest(Table):
     sources: Annotated[tuple[RelativePath, ...], Field(min_length=1)]
     include_dirs: tuple[RelativePath, ...] = ()
     defines: dict[Identifier, VerilogValue] = {}
-    parameters: dict[Identifier, VerilogValue] = {}
+    parameters: dict[Identifier, ParameterValue] = {}
     language: Language | None = None
     support: tuple[RelativePath, ...] = ()
     data: tuple[RelativePath, ...] = ()

@@ -72,6 +72,19 @@ def test_a_patch_that_does_not_elaborate_in_one_build(folder):
     assert result.verdict == "compile_error" and "in build shallow" in result.detail
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
+@pytest.mark.parametrize("value", [0xC000_0000, 5_000_000_000, -(2**31), -5_000_000_000])
+@pytest.mark.slow
+def test_a_large_parameter_reaches_every_tool(folder, simulator, value):
+    replace_in(folder / "rtl/fifo.sv", "Depth = 4)", "Depth = 4, parameter [39:0] Base = 0)")
+    replace_in(folder / "instance.toml", "{ Depth = 3 }", f"{{ Base = {value} }}")
+    replace_in(folder / "instance.toml", BUILDS[BUILDS.rindex("[[builds]]") :], '[contract]\nreset = "rst"\n')
+    result = evaluate(
+        folder, full_when(f"count == 4 && (Base == 0 || Base == 40'd{value % 2**40})"), simulator
+    )
+    assert (result.verdict, result.equivalence) == ("resolved", "proved"), result.detail
+
+
 def test_validation_and_show_know_the_builds(folder, examples):
     assert 'shallow: {"parameters": {"Depth": "3"}}' in run_simbench(examples, "show", FIFO).stdout
     replace_in(folder / "instance.toml", "fail_to_pass = []", 'fail_to_pass = ["keeps_bytes_in_order"]')
