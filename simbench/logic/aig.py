@@ -4,7 +4,7 @@ A literal is twice a variable's number, plus one if it is negated. Variable 0 is
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -107,7 +107,8 @@ class Graph:
     def differ(self, first: int, second: int) -> int:
         return self.choose(first, second ^ 1, second)
 
-    def aiger(self, output: int) -> bytes:
+    def aiger(self, output: int, high: Container[int] = ()) -> bytes:
+        """The latches in `high` start true."""
         order = (FALSE, *self.inputs, *self.latches, *self.gates.values())
         numbers = {literal: 2 * index for index, literal in enumerate(order)}
 
@@ -115,11 +116,11 @@ class Graph:
             return numbers[literal & ~1] | literal & 1
 
         lines = [f"aig {len(order) - 1} {len(self.inputs)} {len(self.latches)} 1 {len(self.gates)}"]
-        lines += [str(renumbered(each)) for each in (*self.latches.values(), output)]
-        data = bytearray("\n".join([*lines, ""]).encode())
+        lines += [f"{renumbered(each)}{' 1' * (latch in high)}" for latch, each in self.latches.items()]
+        data = bytearray("\n".join([*lines, str(renumbered(output)), ""]).encode())
         for operands, gate in self.gates.items():
-            low, high = sorted(map(renumbered, operands))
-            data += bytes((*_encoded(numbers[gate] - high), *_encoded(high - low)))
+            first, second = sorted(map(renumbered, operands))
+            data += bytes((*_encoded(numbers[gate] - second), *_encoded(second - first)))
         return bytes(data)
 
     def evaluate(self, given: Mapping[int, int]) -> list[int]:

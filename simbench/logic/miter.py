@@ -1,7 +1,7 @@
 """Two circuits side by side under a contract, as one graph whose output says that they part."""
 
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -95,13 +95,25 @@ class Miter:
     So registers that agree on legal inputs agree always, which is what induction needs.
     """
 
-    def __init__(self, circuits: Sequence[Circuit], terms: Terms, clock: str, power_ups: PowerUps) -> None:
-        """The first circuit is the model. Each is run once for each power-up."""
+    def __init__(
+        self,
+        circuits: Sequence[Circuit],
+        terms: Terms,
+        clock: str,
+        power_ups: PowerUps,
+        *,
+        tied: bool = False,
+    ) -> None:
+        """The first circuit is the model. Each is run once for each power-up.
+
+        If `tied`, the other reads the model's registers, which is far easier and the same until they part.
+        """
         self.graph = graph = Graph()
         self.inputs = _shared_inputs(graph, circuits)
         self.inputs.pop(clock, None)
         self.started = graph.latch()
-        self._terms = terms
+        self._terms, self._tied = terms, tied
+        self._namesakes: list[tuple[int, int]] = []
         runs = [list(self._frames(circuits, clock, each)) for each in power_ups]
         self._models, self._others = [run[0] for run in runs], [each for run in runs for each in run[1:]]
         self.reset = self._models[0].output(CONTRACT_WIRE)[0]
@@ -115,14 +127,18 @@ class Miter:
     def _frames(self, circuits: Sequence[Circuit], clock: str, level: int | None) -> Iterator[Frame]:
         graph = self.graph
         power_up: dict[int, int] = defaultdict(graph.input if level is None else lambda: level)
+        models: list[int] = []
         for is_other, circuit in enumerate(circuits):
             partners = _partners(circuits[0], circuit) if is_other else {}
             latches = [graph.latch() for _ in circuit.storage]
+            models = models if is_other else latches
+            self._namesakes += [(latches[mine], models[theirs]) for mine, theirs in partners.items()]
             state = []
             for index, (each, latch) in enumerate(zip(circuit.storage, latches, strict=True)):
                 owner = partners.get(index, ~index) if is_other else index
                 first = power_up[owner] if each.initial == "x" else int(each.initial)
-                state.append(graph.choose(self.started, latch, first))
+                read = models[owner] if self._tied and owner >= 0 else latch
+                state.append(graph.choose(self.started, read, first))
             yield (frame := Frame(graph, circuit, self.inputs | {clock: [FALSE]}, state))
             following = frame.after_edge(clock, TRUE).after_edge(clock, FALSE).state()
             graph.latches.update(zip(latches, following, strict=True))
@@ -144,6 +160,15 @@ class Miter:
         late = graph.latch()
         graph.latches[late] = graph.any(each.literal for each in self._partings)
         return late
+
+    def watch_registers(self) -> int:
+        """An output for ABC that says that two namesakes part, whether or not it shows."""
+        return self.graph.any(self.graph.differ(*pair) for pair in self._namesakes)
+
+    def high_at_end(self, witness: str) -> set[int]:
+        """The latches that are true in the last cycle."""
+        (values,) = deque(self.run(self._cycles(witness)), maxlen=1)
+        return {latch for latch in self.graph.latches if values[latch]}
 
     def difference(self, witness: str) -> Difference | None:
         """From ABC's bits for all of the graph's inputs, cycle after cycle."""

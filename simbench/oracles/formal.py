@@ -1,21 +1,20 @@
 """The oracle that asks ABC whether two netlists agree."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
 
-from simbench.core.proofs import Difference, Equivalence, Proof
+from simbench.core.proofs import Difference, Equivalence, Proof, Terms
 from simbench.core.trials import Finding, Trial
-from simbench.logic.aig import FALSE, Graph, counts, is_false
+from simbench.logic.aig import FALSE, counts
 from simbench.logic.circuit import Circuit, UnsupportedError
 from simbench.logic.miter import ANY, AS_REPLAYED, ZEROS, Miter, PowerUps, matched_registers
-from simbench.oracles.steps import Steps, StoppedError
-from simbench.oracles.yosys_steps import inconclusive, or_unknown, require_working
+from simbench.oracles.engines import Abc
+from simbench.oracles.steps import Steps
+from simbench.oracles.yosys_steps import inconclusive, or_unknown
 from simbench.tools import yosys
 
 _PROVED = inconclusive("", Equivalence.PROVED)
 _UNDECIDED = inconclusive("the budget ran out", Equivalence.UNKNOWN)
-_ENGINE_SECONDS = 10  # a backstop, in CPU time
 
 
 def examine(steps: Steps, _: Trial, proof: Proof) -> Finding:
@@ -23,106 +22,90 @@ def examine(steps: Steps, _: Trial, proof: Proof) -> Finding:
 
 
 def _prove(steps: Steps, proof: Proof) -> Finding:
-    abc, terms = _Abc(steps), proof.model.terms
-
-    def circuits() -> tuple[Circuit, Circuit]:
-        return Circuit.unpacked(proof.model.circuit), Circuit.unpacked(proof.other.circuit)
+    abc, terms = Abc(steps), proof.model.terms
 
     def matched() -> bytes | None:
-        graph, output = matched_registers(*circuits(), terms)
+        graph, output = matched_registers(*_circuits(proof), terms)
         return None if output == FALSE else graph.aiger(output)
 
     if (left := steps.compute(matched)) is None or abc.solve(left, yosys.COMBINATIONAL) is True:
         return _PROVED
     if proof.quick or terms is None or proof.other.gates > yosys.MOST_GATES:
         return _UNDECIDED
-    clocks = {proof.model.clock, proof.other.clock} - {""}
-    if None in clocks or len(clocks) > 1:
-        raise UnsupportedError("it has several clocks, and its registers do not match by name")
-
-    def miter(power_ups: PowerUps) -> tuple[Miter, int]:
-        made = Miter(circuits(), terms, next(iter(clocks), "") or "", power_ups)
-        return made, made.watch(proof.ignored)
-
-    @cache
-    def written(power_ups: PowerUps) -> bytes:
-        return steps.compute(lambda: (made := miter(power_ups))[0].graph.aiger(made[1]))
-
-    @cache
-    def reduced(power_ups: PowerUps) -> bytes:
-        return abc.reduced(written(power_ups))
-
-    def search(power_ups: PowerUps, *, shallow: bool = False) -> Difference | bool | None:
-        answer = (
-            abc.first_answer(written(power_ups), yosys.SHALLOW) if shallow else abc.deep(reduced(power_ups))
-        )
-        return (
-            answer
-            if isinstance(answer, bool)
-            else steps.compute(lambda: miter(power_ups)[0].difference(answer))
-        )
-
+    search = _Search(steps, abc, proof, terms)
+    found: Difference | bool | None
+    if proof.replayable:
+        found = search.shallow(AS_REPLAYED) or search.deep(AS_REPLAYED)
     # Most patches that come this far are right, so where that is cheap a proof is sought before a trace.
-    if not proof.replayable and proof.other.gates < yosys.FEW_GATES and abc.proves(reduced(ANY)):
-        return _PROVED
+    elif proof.other.gates < yosys.FEW_GATES and abc.proves(search.reduced(ANY)):
+        found = True
     # A trace that needs no particular values at power-up is the one that a simulator can replay.
-    found = search(AS_REPLAYED if proof.replayable else ZEROS, shallow=True)
-    if not isinstance(found, Difference):
-        found = search(AS_REPLAYED if proof.replayable else ANY)
-        if not isinstance(found, Difference):
-            return _PROVED if found and not proof.replayable else _UNDECIDED
-        if not proof.replayable and isinstance(plain := search(ZEROS), Difference):
+    elif not (found := search.shallow(ZEROS)):
+        found = search.deep(ANY)
+        if isinstance(found, Difference) and isinstance(plain := search.deep(ZEROS), Difference):
             found = plain
-    return replace(inconclusive(str(found), Equivalence.DIFFERS), difference=found)
+        found = found or search.in_two_steps()
+    if isinstance(found, Difference):
+        return replace(inconclusive(str(found), Equivalence.DIFFERS), difference=found)
+    return _PROVED if found and not proof.replayable else _UNDECIDED
 
 
-class _Abc:
-    """Answers are True for proved, False for undecided, or the bits of a counterexample."""
+def _circuits(proof: Proof) -> tuple[Circuit, Circuit]:
+    return Circuit.unpacked(proof.model.circuit), Circuit.unpacked(proof.other.circuit)
 
-    def __init__(self, steps: Steps) -> None:
-        self._steps = steps
-        self._miter, self._status = (steps.folders.build / name for name in ("miter.aig", "status"))
-        self.solve = cache(self._solve)
 
-    def _command(self, miter: bytes, script: str) -> list[str]:
-        self._miter.write_bytes(miter)
-        self._status.unlink(missing_ok=True)
-        whole = f"read_aiger ../build/{self._miter.name}; {script}; write_status ../build/{self._status.name}"
-        return yosys.abc_command(self._steps.toolchain, whole)
+class _Search:
+    """Through time, from reset."""
 
-    def _finishes(self, miter: bytes, script: str) -> bool:
-        try:
-            self._steps.run(self._command(miter, script), {}, _ENGINE_SECONDS)
-        except StoppedError as stopped:
-            if not stopped.finding.repeatable:
-                raise
-            return False
-        if self._status.exists():
-            return True
-        graph = Graph()
-        trivial = self._command(graph.aiger(graph.input()), yosys.COMBINATIONAL)
-        require_working(self._steps, trivial, self._status.name)
-        return False
+    def __init__(self, steps: Steps, abc: Abc, proof: Proof, terms: Terms) -> None:
+        clocks = {proof.model.clock, proof.other.clock} - {""}
+        if None in clocks or len(clocks) > 1:
+            raise UnsupportedError("it has several clocks, and its registers do not match by name")
+        self._compute, self._abc, self._proof, self._terms = steps.compute, abc, proof, terms
+        self._clock = next(iter(clocks), "") or ""
+        self.reduced = cache(lambda power_ups: abc.reduced(self._written(power_ups)))
 
-    def _solve(self, miter: bytes, script: str) -> bool | str:
-        if not self._finishes(miter, script):
-            return False
-        status, *rest = self._status.read_text().split("\n")
-        latches = counts(miter).latches  # their first values come first
-        return "".join(rest)[latches:] if status.startswith("snl_SAT") else status.startswith("snl_UNSAT")
+    def shallow(self, power_ups: PowerUps) -> Difference | None:
+        answer = self._abc.first_answer(self._written(power_ups), yosys.SHALLOW)
+        return self._difference(power_ups, answer) if isinstance(answer, str) else None
 
-    def reduced(self, miter: bytes) -> bytes:
-        is_written = self._finishes(miter, f"{yosys.REDUCTION}; write_aiger ../build/{self._miter.name}")
-        return self._miter.read_bytes() if is_written else miter
+    def deep(self, power_ups: PowerUps) -> Difference | bool | None:
+        """True if they never part."""
+        answer = self._abc.deep(self.reduced(power_ups))
+        return self._difference(power_ups, answer) if isinstance(answer, str) else answer
 
-    def proves(self, miter: bytes) -> bool:
-        size = counts(miter)
-        return self.solve(miter, yosys.induction(size.gates)) is True if size.latches else is_false(miter)
+    def in_two_steps(self) -> Difference | None:
+        """To where two registers part, and on from there. In one step, the solver can lose its way."""
+        tied = self._compute(
+            lambda: (made := self._miter(ZEROS, tied=True)).graph.aiger(made.watch_registers())
+        )
+        if not isinstance(first := self._abc.solve(tied, yosys.SHORTEST), str):
+            return None
+        second = self._abc.solve(self._written(ZEROS, after=first), f"zero; {yosys.SHORTEST}")
+        return (
+            self._difference(ZEROS, first[: -counts(tied).inputs] + second)
+            if isinstance(second, str)
+            else None
+        )
 
-    def deep(self, miter: bytes) -> bool | str:
-        if not (size := counts(miter)).latches:
-            return is_false(miter)
-        return self.first_answer(miter, yosys.sequential_engines(size.gates))
+    def _miter(self, power_ups: PowerUps, *, tied: bool = False) -> Miter:
+        return Miter(_circuits(self._proof), self._terms, self._clock, power_ups, tied=tied)
 
-    def first_answer(self, miter: bytes, engines: Iterable[str]) -> bool | str:
-        return next(filter(None, (self.solve(miter, each) for each in engines)), False)
+    def _written(self, power_ups: PowerUps, after: str = "") -> bytes:
+        """It starts in the last cycle of the witness `after`."""
+
+        def write() -> bytes:
+            miter = self._miter(power_ups)
+            return miter.graph.aiger(
+                miter.watch(self._proof.ignored), miter.high_at_end(after) if after else ()
+            )
+
+        return self._compute(write)
+
+    def _difference(self, power_ups: PowerUps, witness: str) -> Difference | None:
+        def read() -> Difference | None:
+            miter = self._miter(power_ups)
+            miter.watch(self._proof.ignored)
+            return miter.difference(witness)
+
+        return self._compute(read)

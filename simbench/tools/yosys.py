@@ -92,8 +92,9 @@ def abc_command(toolchain: Toolchain, script: str) -> list[str]:
 
 COMBINATIONAL = "iprove -N 2 -C 2000"
 # Most differences show within a few cycles of reset.
-SHALLOW = ("bmc2 -F 8 -C 2000", "sim3 -F 20 -W 4 -R 1")
-FEW_GATES, MOST_GATES = 20_000, 150_000  # for a search through time
+SHORTEST = "bmc2 -F 8 -C 2000"
+SHALLOW = (SHORTEST, "sim3 -F 20 -W 4 -R 1")
+FEW_GATES, MOST_GATES = 5000, 150_000  # for a search through time
 REDUCTION = "&get; &scl; &lcorr; &scorr -C 200; &put"
 
 

@@ -12,6 +12,7 @@ from simbench.core.model import SimbenchError
 from simbench.core.results import Prediction
 from simbench.report.waves import excerpt
 from simbench.scoring.candidate import patched_design
+from simbench.scoring.lockstep import Lockstep
 from simbench.scoring.proofs import Prover
 from support import SIMULATORS, replace_in, run_simbench
 
@@ -135,6 +136,13 @@ def test_a_register_does_not_start_at_zero(fifo, score):
     )
     result = score(fifo(testbench=False), reply, sim="verilator")
     assert (result.verdict, result.equivalence) == ("regressed", "differs")
+
+
+@pytest.mark.slow
+def test_a_difference_that_lies_unseen_in_a_register_for_some_cycles(evaluator_for):
+    instance = load_suite()["ibex-mret-keeps-mprv"]
+    prover = Prover(evaluator_for().trials(instance))
+    assert Lockstep(prover).replay(instance.design, prover.bug_trace()).verdict == "unresolved"
 
 
 def test_a_proof_out_of_budget_fails_nobody(fifo, score):
