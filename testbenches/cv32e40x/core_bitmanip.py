@@ -290,3 +290,31 @@ async def compressed_encodings_follow_the_configuration(dut):
             program.add(*rv.li(9, 0x7766_6655), padded(half), rv.lw(9, 0, DATA))
             program.check(9, result, f"memory after {half:#x}")
     await System(dut).run(program, fetch_readiness=0.9)
+
+
+@cocotb.test()
+async def immediates_are_not_taken_for_bitmanip(dut):
+    """Base instructions whose immediate holds the funct7 of a B instruction."""
+    program, a = Program(), random.getrandbits(32) | 0x8080
+    program.add(*rv.li(5, a), rv.sw(5, 0, DATA), rv.addi(6, 0, 1))
+
+    def run(word, result):
+        program.add(word)
+        program.check(7, result, f"x7 after {word:#x}, with {a:#x} in x5 and in memory")
+
+    immediates = {word >> 25: word >> 20 for word, _ in BITMANIP.values()}
+    for immediate, funct3 in itertools.product(immediates.values(), (0, 2, 3, 4, 6, 7)):
+        run(of_immediate(immediate, funct3), base_result(0, funct3, a, immediate, 0))
+    loaded = {1: rv.signed(a, 16), 2: a, 4: a & 0xFF, 5: a & 0xFFFF}
+    for word in {word & 0xFE00_7000: word for word, _ in BITMANIP.values()}.values():
+        immediate, funct3, upper = word >> 20, rv.bits(word, 14, 12), word & ~0xFFF
+        run(rv.lui(7, upper >> 12), upper)
+        run(rv.auipc(7, upper >> 12), program.here + upper)
+        program.add(rv.addi(8, 0, DATA - immediate))
+        if funct3 in (1, 2):  # stores what is there already
+            program.add(rv.s_type(Opcode.STORE, funct3, 5, 8, immediate))
+        if funct3 in loaded:
+            run(rv.i_type(Opcode.LOAD, funct3, 7, 8, immediate), loaded[funct3])
+        if funct3 not in (2, 3):  # not taken
+            program.add(rv.b_type(funct3, 0, 6 if funct3 in (5, 7) else 0, immediate & ~3))
+    await System(dut).run(program)
