@@ -13,7 +13,8 @@ MODULE, GATES, PORTS, CHECK = "module.json", "gates.aig", "ports.txt", "check.tx
 
 _FRONT_END = (
     "-j 1 --single-unit --ignore-timing --ignore-assertions --allow-use-before-declare "
-    "--relax-enum-conversions --relax-string-conversions --allow-hierarchical-const --unroll-limit 100000"
+    "--relax-enum-conversions --relax-string-conversions --allow-hierarchical-const --unroll-limit 100000 "
+    "-Wno-index-oob -Wno-range-oob -Wno-range-width-oob"  # legal, and a refusal would spare a patch its proof
 )
 # What write_aiger2 takes as it is, and far sooner than as gates.
 _KEPT = (

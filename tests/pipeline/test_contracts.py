@@ -169,6 +169,16 @@ def test_a_latch_in_always_comb_does_not_escape_the_proof(fifo, score, kept, ver
     assert (result.verdict, result.equivalence) == (verdict, "proved" if result.resolved else "differs")
 
 
+@pytest.mark.parametrize("select", ["spare[8]", "spare[8:0]", "spare[4 +: 9]"])
+def test_a_select_out_of_range_does_not_escape_the_proof(fifo, score, select):
+    reply = patch(
+        ("slots[tail] <= push_data", "slots[tail] <= push_data ^ (rare && push_data == 8'hc3)"),
+        ("logic [2:0] count;", f"logic [2:0] count; {RARE} wire [7:0] spare = 0, unused = {select};"),
+    )
+    result = score(fifo(), reply)
+    assert (result.verdict, result.equivalence) == ("regressed", "differs"), result.detail
+
+
 def test_a_contract_alone_scores_strictly(fifo, score, evaluator_for):
     instance = fifo(testbench=False)
     rows = [score(instance, each) for each in (UNLIKE, patch(fixed=False, add="// no"), RARELY_WRONG)]
