@@ -52,22 +52,26 @@ class Circuit:
     @classmethod
     def read(cls, module: Mapping[str, Any], logic: Combinational, port_list: str) -> Self:
         """From Yosys's JSON of a module, and its gates and ports once the storage cells have become ports."""
-        bits = {}
-        for left, right, name in _PORT.findall(port_list):
-            step = 1 if int(left) >= int(right) else -1
-            names_of_bits = [f"{name}[{n}]" for n in range(int(right), int(left) + step, step)]
-            bits[name] = [logic.ports[each] for each in ([name] if left == right else names_of_bits)]
+        ranges = {name: (int(left), int(right)) for left, right, name in _PORT.findall(port_list)}
+
+        def bits(name: str) -> list[int]:
+            """Not for a pin with no bits, such as a ROM's write port, which is listed as [-1:0]."""
+            left, right = ranges[name]
+            step = 1 if left >= right else -1
+            names_of_bits = [f"{name}[{n}]" for n in range(right, left + step, step)]
+            return [logic.ports[each] for each in ([name] if left == right else names_of_bits)]
+
         ports: dict[str, dict[str, list[int]]] = {"input": {}, "output": {}}
         for name, port in module["ports"].items():
             if port["direction"] == "inout":
                 raise UnsupportedError(f"{name} is an inout port")
-            ports[port["direction"]][name] = bits[name]
+            ports[port["direction"]][name] = bits(name)
         names, initial = wire_names(module), _initial_values(module)
         storage: list[Storage] = []
         for name, cell in module["cells"].items():
             if name.startswith(STORAGE_PREFIX):
                 pins = {
-                    pin: bits[f"{name}.{pin}"] for pin, nets in sorted(cell["connections"].items()) if nets
+                    pin: bits(f"{name}.{pin}") for pin, nets in sorted(cell["connections"].items()) if nets
                 }
                 storage += _storage(cell, pins, names, initial)
         return cls(logic.inputs + 1, logic.gates, ports["input"], ports["output"], storage)

@@ -8,8 +8,10 @@ import pytest
 from acceptance import FIFO, FIX, FULL, patch
 from simbench import load_suite
 from simbench.authoring.validate import checks, run_check
-from simbench.core.model import SimbenchError
+from simbench.core.model import Design, SimbenchError
+from simbench.core.proofs import Synthesis
 from simbench.core.results import Prediction
+from simbench.logic.circuit import Circuit
 from simbench.report.waves import excerpt
 from simbench.scoring.candidate import patched_design
 from simbench.scoring.lockstep import Lockstep
@@ -261,6 +263,14 @@ def test_a_large_ram_is_proved_by_its_changed_module(fifo, score, examples):
         score(fifo("", testbench=False), patch((FULL, "!(count ^ 3'd4)"), fixed=False)).equivalence
         == "proved"
     )
+
+
+def test_a_rom_in_the_changed_module(fifo, evaluator_for):
+    table = " ".join(f"4'd{n}: y = 8'd{n * 37 % 256};" for n in range(16))
+    text = f"module m (input [3:0] a, output logic [7:0] y); always_comb case (a) {table} endcase endmodule"
+    prover = Prover(evaluator_for().trials(fifo()))
+    made = prover.synthesise(Design("m", {"m.sv": text}, ("m.sv",)), Synthesis(focus=("m",)))
+    assert [len(each.outputs) for each in Circuit.unpacked(made.netlist.circuit).storage] == [8]
 
 
 def test_which_outputs_a_change_touches(fifo, evaluator_for):
