@@ -76,6 +76,7 @@ def _script(out: str, instance: str | None, *, gates: bool, contract: bool) -> I
     yield from ("delete t:$print t:$check", "opt_expr -keepdc", "opt_clean", f"tee -q -o {out}/{CHECK} check")
     if gates:
         yield from ("memory_map" if instance is None else "memory_collect", "dffunmap")
+        yield "rename -hide t:$mem_v2"  # only cells with no name of their own are enumerated
         yield f"rename -enumerate -pattern {STORAGE_PREFIX}% t:$*dff* t:$*latch* t:$mem_v2"
     yield f"write_json {out}/{MODULE}"
     if gates:

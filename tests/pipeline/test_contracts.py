@@ -9,7 +9,7 @@ from acceptance import FIFO, FIX, FULL, patch
 from simbench import load_suite
 from simbench.authoring.validate import checks, run_check
 from simbench.core.model import Design, SimbenchError
-from simbench.core.proofs import Synthesis
+from simbench.core.proofs import Proof, Synthesis
 from simbench.core.results import Prediction
 from simbench.logic.circuit import Circuit
 from simbench.report.waves import excerpt
@@ -263,6 +263,27 @@ def test_a_large_ram_is_proved_by_its_changed_module(fifo, score, examples):
         score(fifo("", testbench=False), patch((FULL, "!(count ^ 3'd4)"), fixed=False)).equivalence
         == "proved"
     )
+
+
+@pytest.mark.parametrize(
+    ("write", "equivalence"),
+    [
+        ("if (!(!we)) ram[a] <= ~(~d);", "proved"),
+        ("if (we) ram[a ^ 1] <= d;", "unknown"),
+        ("if (we && d != 7) ram[a] <= d;", "unknown"),
+    ],
+)
+def test_a_ram_is_kept_whole_and_its_ports_are_compared(fifo, evaluator_for, write, equivalence):
+    prover = Prover(evaluator_for().trials(fifo()))
+
+    def netlist(write):
+        ports = "input clk, we, input [19:0] a, input [7:0] d, output logic [7:0] y"
+        body = f"logic [7:0] ram [2**20]; always_ff @(posedge clk) begin {write} y <= ram[a]; end"
+        design = Design("m", {"m.sv": f"module m ({ports}); {body} endmodule"}, ("m.sv",))
+        return prover.synthesise(design, Synthesis(focus=("m",))).netlist
+
+    proof = Proof(netlist("if (we) ram[a] <= d;"), netlist(write), quick=True)
+    assert prover.ask(proof).equivalence == equivalence
 
 
 def test_a_rom_in_the_changed_module(fifo, evaluator_for):
