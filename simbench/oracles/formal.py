@@ -63,6 +63,7 @@ class _Search:
             raise UnsupportedError("it has several clocks, and its registers do not match by name")
         self._compute, self._abc, self._proof, self._terms = steps.compute, abc, proof, terms
         self._clock = next(iter(clocks), "") or ""
+        self._written = cache(self._write)
         self.reduced = cache(lambda power_ups: abc.reduced(self._written(power_ups)))
 
     def shallow(self, power_ups: PowerUps) -> Difference | None:
@@ -91,7 +92,7 @@ class _Search:
     def _miter(self, power_ups: PowerUps, *, tied: bool = False) -> Miter:
         return Miter(_circuits(self._proof), self._terms, self._clock, power_ups, tied=tied)
 
-    def _written(self, power_ups: PowerUps, after: str = "") -> bytes:
+    def _write(self, power_ups: PowerUps, after: str = "") -> bytes:
         """It starts in the last cycle of the witness `after`."""
 
         def write() -> bytes:
