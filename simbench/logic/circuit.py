@@ -81,6 +81,12 @@ class Circuit:
         """The index in `storage` of each variable that is a stored bit."""
         return {literal >> 1: index for index, each in enumerate(self.storage) for literal in each.outputs}
 
+    @cached_property
+    def undefined(self) -> set[int]:
+        """The variables that stand for an X, a wire with no driver or a bit out of range."""
+        inputs = {literal >> 1 for bits in self.inputs.values() for literal in bits}
+        return set(range(1, self.first_gate)) - inputs - self.sources.keys()
+
     def find_clock(self) -> str | None:
         """The one input that clocks every flip-flop, through clock gates or not; empty if none is clocked."""
         pins = {each.pins[1] for each in self.storage if each.kind == FLIP_FLOP} - {FALSE, TRUE}
@@ -152,7 +158,10 @@ def _storage(
 
 
 class Copy:
-    """A circuit's gates, copied into a graph as they are asked for. `source` gives what feeds them."""
+    """A circuit's gates, copied into a graph as they are asked for.
+
+    `source` gives each stored bit, and `undefined` is what every X reads as.
+    """
 
     def __init__(
         self,
@@ -160,9 +169,10 @@ class Copy:
         circuit: Circuit,
         inputs: Mapping[str, Sequence[int]],
         source: Callable[[int], int],
+        undefined: int,
     ) -> None:
         self.graph, self.circuit, self._source = graph, circuit, source
-        self._copied = {0: FALSE}
+        self._copied = {0: FALSE} | dict.fromkeys(circuit.undefined, undefined)
         for name, bits in circuit.inputs.items():
             self._copied |= {own >> 1: given for own, given in zip(bits, inputs[name], strict=True)}
 
@@ -185,10 +195,15 @@ class Frame(Copy):
     """A moment at which all has settled: open latches and asynchronous resets show through `state`."""
 
     def __init__(
-        self, graph: Graph, circuit: Circuit, inputs: Mapping[str, Sequence[int]], state: Sequence[int]
+        self,
+        graph: Graph,
+        circuit: Circuit,
+        inputs: Mapping[str, Sequence[int]],
+        state: Sequence[int],
+        undefined: int = FALSE,
     ) -> None:
-        super().__init__(graph, circuit, inputs, self._stored)
-        self._inputs, self._state = inputs, state
+        super().__init__(graph, circuit, inputs, self._stored, undefined)
+        self._inputs, self._state, self._undefined = inputs, state, undefined
         self._entered: set[int] = set()
 
     def _stored(self, variable: int) -> int:
@@ -205,12 +220,12 @@ class Frame(Copy):
     def after_edge(self, clock: str, level: int) -> "Frame":
         inputs = {**self._inputs, clock: [level]}
         state = self.state()
-        moved = Frame(self.graph, self.circuit, inputs, list(state))
+        moved = Frame(self.graph, self.circuit, inputs, list(state), self._undefined)
         for index, storage in enumerate(self.circuit.storage):
             data, pin = storage.pins[:2]
             if storage.kind == FLIP_FLOP and (edge := self.graph.both(self[pin] ^ 1, moved[pin])):
                 state[index] = self.graph.choose(edge, self[data], state[index])
-        return Frame(self.graph, self.circuit, inputs, state)
+        return Frame(self.graph, self.circuit, inputs, state, self._undefined)
 
     def state(self) -> list[int]:
         return [self[each.outputs[0]] for each in self.circuit.storage]

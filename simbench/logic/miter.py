@@ -9,7 +9,7 @@ from simbench.core.proofs import CONTRACT_WIRE, Compared, Difference, Terms
 from simbench.logic.aig import FALSE, TRUE, Graph
 from simbench.logic.circuit import DEEPEST_LOGIC, Circuit, Copy, Frame, UnsupportedError
 
-# What registers without an initial value start at. None is any value, which namesakes share.
+# What registers with no initial value start at, and what an X reads as. None is any value, which both share.
 PowerUps: TypeAlias = tuple[int | None, ...]
 ZEROS: PowerUps = (FALSE,)
 ANY: PowerUps = (None,)
@@ -70,8 +70,9 @@ def matched_registers(model: Circuit, other: Circuit, terms: Terms | None) -> tu
         for index, partner in partners.items()
         for mine, theirs in zip(other.storage[index].outputs, model.storage[partner].outputs, strict=True)
     }
-    left = Copy(graph, model, inputs, stored.__getitem__)
-    right = Copy(graph, other, inputs, lambda variable: stored[same.get(variable, -variable)])
+    undefined = graph.input()
+    left = Copy(graph, model, inputs, stored.__getitem__, undefined)
+    right = Copy(graph, other, inputs, lambda variable: stored[same.get(variable, -variable)], undefined)
     parts = [
         graph.differ(right[mine], left[theirs])
         for index, partner in partners.items()
@@ -127,6 +128,7 @@ class Miter:
     def _frames(self, circuits: Sequence[Circuit], clock: str, level: int | None) -> Iterator[Frame]:
         graph = self.graph
         power_up: dict[int, int] = defaultdict(graph.input if level is None else lambda: level)
+        undefined = graph.input() if level is None else level
         models: list[int] = []
         for is_other, circuit in enumerate(circuits):
             partners = _partners(circuits[0], circuit) if is_other else {}
@@ -139,7 +141,7 @@ class Miter:
                 first = power_up[owner] if each.initial == "x" else int(each.initial)
                 read = models[owner] if self._tied and owner >= 0 else latch
                 state.append(graph.choose(self.started, read, first))
-            yield (frame := Frame(graph, circuit, self.inputs | {clock: [FALSE]}, state))
+            yield (frame := Frame(graph, circuit, self.inputs | {clock: [FALSE]}, state, undefined))
             following = frame.after_edge(clock, TRUE).after_edge(clock, FALSE).state()
             graph.latches.update(zip(latches, following, strict=True))
 

@@ -33,9 +33,14 @@ class Examination:
     def _run_tests(self) -> Finding:
         if self._has_tests:
             return self.trials.run_tests(self._candidate)
-        if self._manifest.contract:
-            return Lockstep(self.prover).generated_tests(self._candidate, brief=self.wants_proof)
-        return self.trials.check_statically(self._candidate)
+        if not self._manifest.contract:
+            return self.trials.check_statically(self._candidate)
+        if self._manifest.testbench and self.wants_proof:
+            # The testbench has run in another build. This one is simulated later, unless it is proved.
+            checked = self.trials.check_statically(self._candidate)
+            if not checked.as_built:
+                return checked
+        return Lockstep(self.prover).generated_tests(self._candidate, brief=self.wants_proof)
 
     @property
     def built(self) -> Design:

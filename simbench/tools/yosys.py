@@ -85,7 +85,10 @@ def _script(out: str, instance: str | None, *, gates: bool, contract: bool) -> I
         yield f"techmap -map {out}/adders.v -map +/techmap.v {kept}"
         yield f"tee -q -o {out}/{PORTS} portlist"
         # Only ports of one bit are named in the file.
-        yield from ("setundef -undriven -zero", "splitnets -ports x:*", f"write_aiger2 -strash {out}/{GATES}")
+        yield "splitnets -ports x:*"
+        # Each X becomes an input.
+        yield from ("setundef -undriven -anyseq", "rename -enumerate -pattern simbench_x_% t:$anyseq")
+        yield from ("expose -evert t:$anyseq", f"write_aiger2 -strash {out}/{GATES}")
 
 
 def abc_command(toolchain: Toolchain, script: str) -> list[str]:
