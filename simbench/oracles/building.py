@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import deque
 from dataclasses import replace
 
 from simbench.core.files import write_files
@@ -15,6 +16,8 @@ from simbench.verilog import checks
 from simbench.verilog.keywords import with_escaped_names
 
 _BUILD_ERROR = re.compile(r"^(?:%Error.*|.*\b(?:[eE]rror|sorry)\b.*)$", re.MULTILINE)
+# The latest sources that kept the policy. The slowest check of it is the same for all parameters.
+_portable: deque[tuple[Design, ...]] = deque(maxlen=1)
 
 
 class Builder:
@@ -30,13 +33,24 @@ class Builder:
         design, original, simulator = trial.design, trial.original, self._simulator
         steps.survey = survey = trial.survey or self._survey()
         write_files(steps.folders.design, design.files)
-        sources = (replace(each, parameters={}) for each in (design, original))
+        sources = tuple(replace(each, parameters={}) for each in (design, original))
         text, log = steps.unless_repeated(self._expand_if_allowed, *sources, policy)
         found = steps.compute(
-            lambda: checks.check_expanded(design, original, survey, simulator, text, log, policy=policy)
+            lambda: checks.check_expanded(
+                design,
+                original,
+                survey,
+                simulator,
+                text,
+                log,
+                policy=policy,
+                is_portable=sources in _portable,
+            )
         )
         if isinstance(found, Rejection):
             raise self._stopped(found, doubtful=text is None)
+        if policy:
+            _portable.append(sources)
         self.backend.launcher.parameters = {name: each.literal for name, each in found.parameters.items()}
         self.expanded = text or ""
         if trial.design.language:

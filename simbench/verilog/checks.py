@@ -60,8 +60,12 @@ def check_expanded(
     preprocessor_log: str,
     *,
     policy: bool,
+    is_portable: bool = False,
 ) -> Rejection | Accepted:
-    """Judge the simulator's own preprocessed text, which is None if its preprocessor failed."""
+    """Judge the simulator's own preprocessed text, which is None if its preprocessor failed.
+
+    `is_portable` says that these sources are already known not to depend on the tool.
+    """
     if expanded is None:
         return includes.preprocessor_failure(patched, preprocessor_log, policy=policy)
     text = Expanded(expanded)
@@ -72,7 +76,7 @@ def check_expanded(
     return (
         includes.undefined_macro(original, preprocessor_log)
         or _reject(Verdict.SYNTAX_ERROR, new_problems(elaboration.syntax_errors(), survey.errors))
-        or _forbid(islice(added_tool_dependence(patched, original), 1) if policy else ())
+        or _forbid(islice(added_tool_dependence(patched, original), 1) if policy and not is_portable else ())
         or _check_elaboration(elaboration, survey, text, added, policy=policy)
         or _reject(Verdict.COMPILE_ERROR, parameters.lost(elaboration, survey))
         or Accepted(

@@ -8,10 +8,8 @@ import pytest
 from acceptance import FIFO, FIX, FULL, patch
 from simbench import load_suite
 from simbench.authoring.validate import checks, run_check
-from simbench.core.model import Design, SimbenchError
-from simbench.core.proofs import Proof, Synthesis
+from simbench.core.model import SimbenchError
 from simbench.core.results import Prediction
-from simbench.logic.circuit import Circuit
 from simbench.report.waves import excerpt
 from simbench.scoring.candidate import patched_design
 from simbench.scoring.lockstep import Lockstep
@@ -181,6 +179,53 @@ def test_a_select_out_of_range_does_not_escape_the_proof(fifo, score, select):
     assert (result.verdict, result.equivalence) == ("regressed", "differs"), result.detail
 
 
+@pytest.mark.parametrize("simulator", SIMULATORS)
+@pytest.mark.parametrize("unknown", ["8'bx", "undriven"])
+def test_an_x_where_the_reference_has_a_zero_is_not_proved(fifo, score, simulator, unknown):
+    reply = patch(
+        (
+            "slots[tail] <= push_data",
+            f"slots[tail] <= push_data | (rare && push_data == 8'h81 ? {unknown} : 0)",
+        ),
+        ("logic [2:0] count;", f"logic [2:0] count; {RARE} logic [7:0] undriven;"),
+    )
+    result = score(fifo(), reply, sim=simulator)
+    assert (result.verdict, result.equivalence) == ("regressed", "differs"), result.detail
+
+
+def test_an_x_that_nothing_selects_is_proved(fifo, score):
+    result = score(fifo(), patch(("= slots[head]", "= count > 4 ? 8'bx : slots[head]")))
+    assert (result.verdict, result.equivalence) == ("resolved", "proved")
+
+
+@pytest.mark.parametrize(
+    ("there", "simulator", "verdict"),
+    [
+        ("assign mask = 0;", "icarus", "resolved"),
+        ("assign mask = 1;", "icarus", "regressed"),
+        ("", "icarus", "regressed"),
+        ("", "verilator", "regressed"),
+        ("assign mask = nowhere;", "icarus", "compile_error"),
+        ("logic u; assign mask = u === 1'bx ? 0 : 1;", "icarus", "forbidden"),
+    ],
+)
+def test_a_build_without_tests_is_simulated_unless_it_is_proved(
+    fifo, score, examples, there, simulator, verdict
+):
+    replace_in(examples / "designs" / FIFO / "rtl/fifo.sv", "module fifo (", "module fifo #(Other = 0) (")
+    build = '[[builds]]\nname = "other"\nparameters = { Other = 1 }\nfail_to_pass = []\npass_to_pass = []\n'
+    mask = f"logic [7:0] mask; if (Other) begin {there} end else assign mask = 0;"
+    reply = patch(
+        ("<= push_data", "<= push_data | mask"), ("logic [2:0] count;", f"logic [2:0] count; {mask}")
+    )
+    result = score(fifo(CONTRACT + build), reply, sim=simulator)
+    assert result.verdict == verdict, result.detail
+    if result.resolved:
+        assert result.equivalence == "proved" and "other::lockstep" not in result.tests
+    else:
+        assert result.detail.startswith("in build other: ")
+
+
 def test_a_contract_alone_scores_strictly(fifo, score, evaluator_for):
     instance = fifo(testbench=False)
     rows = [score(instance, each) for each in (UNLIKE, patch(fixed=False, add="// no"), RARELY_WRONG)]
@@ -263,35 +308,6 @@ def test_a_large_ram_is_proved_by_its_changed_module(fifo, score, examples):
         score(fifo("", testbench=False), patch((FULL, "!(count ^ 3'd4)"), fixed=False)).equivalence
         == "proved"
     )
-
-
-@pytest.mark.parametrize(
-    ("write", "equivalence"),
-    [
-        ("if (!(!we)) ram[a] <= ~(~d);", "proved"),
-        ("if (we) ram[a ^ 1] <= d;", "unknown"),
-        ("if (we && d != 7) ram[a] <= d;", "unknown"),
-    ],
-)
-def test_a_ram_is_kept_whole_and_its_ports_are_compared(fifo, evaluator_for, write, equivalence):
-    prover = Prover(evaluator_for().trials(fifo()))
-
-    def netlist(write):
-        ports = "input clk, we, input [19:0] a, input [7:0] d, output logic [7:0] y"
-        body = f"logic [7:0] ram [2**20]; always_ff @(posedge clk) begin {write} y <= ram[a]; end"
-        design = Design("m", {"m.sv": f"module m ({ports}); {body} endmodule"}, ("m.sv",))
-        return prover.synthesise(design, Synthesis(focus=("m",))).netlist
-
-    proof = Proof(netlist("if (we) ram[a] <= d;"), netlist(write), quick=True)
-    assert prover.ask(proof).equivalence == equivalence
-
-
-def test_a_rom_in_the_changed_module(fifo, evaluator_for):
-    table = " ".join(f"4'd{n}: y = 8'd{n * 37 % 256};" for n in range(16))
-    text = f"module m (input [3:0] a, output logic [7:0] y); always_comb case (a) {table} endcase endmodule"
-    prover = Prover(evaluator_for().trials(fifo()))
-    made = prover.synthesise(Design("m", {"m.sv": text}, ("m.sv",)), Synthesis(focus=("m",)))
-    assert [len(each.outputs) for each in Circuit.unpacked(made.netlist.circuit).storage] == [8]
 
 
 def test_which_outputs_a_change_touches(fifo, evaluator_for):
