@@ -23,6 +23,8 @@ _SEMANTICS = (
     # A broken `unique` or `priority` is a warning in the standard and in Icarus.
     *("--assert", "--no-assert-case"),
 )
+# Verilator gives an explicit X one value for a seed. Like a register, it must change with the power-up.
+_X_AS_POWER_UP = {f"VL_SCOPED_RAND_RESET_ASSIGN_{size}": f"VL_SCOPED_RAND_RESET_{size}" for size in "IQW"}
 # The latest libraries, by their C++. Each is taken before it has run, and no step can reach this memory.
 _compiled: dict[bytes, bytes] = {}
 _MOST_COMPILED_BYTES = 16 * 2**20
@@ -60,7 +62,13 @@ class PlainVerilator(Backend):
             runtime.own_libraries(self.toolchain),
         ]
         (self.folders.build / runtime.MARKING_HEADER).write_text(runtime.MARKING_ERRORS)
-        yield [*make, f"OPT_GLOBAL=-Os {' '.join(runtime.MARKING_FLAGS)}"]
+        renames = " ".join(f"-D{old}={new}" for old, new in _X_AS_POWER_UP.items())
+        yield [
+            *make,
+            f"OPT_FAST=-Os {renames}",
+            f"OPT_SLOW={renames}",
+            f"OPT_GLOBAL=-Os {' '.join(runtime.MARKING_FLAGS)}",
+        ]
 
     def run_alone_command(self) -> list[str]:
         # cocotb's main loop is linked in and must load something, which this leaves idle.
@@ -138,6 +146,7 @@ class TunedVerilator(PlainVerilator):
             lines.append("#define VERILATOR_VERILATED_DPI_H_")  # skips a slow header that nothing uses
         if self.trial.waves:
             lines.append("#define SIMBENCH_WAVES")
+        lines += [f"#define {old} {new}" for old, new in _X_AS_POWER_UP.items()]
         lines += [f'#include "{source.name}"' for source in sources]
         return "\n".join([*lines, runtime.FORWARDING])
 

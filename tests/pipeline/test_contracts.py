@@ -193,6 +193,22 @@ def test_an_x_where_the_reference_has_a_zero_is_not_proved(fifo, score, simulato
     assert (result.verdict, result.equivalence) == ("regressed", "differs"), result.detail
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sim": "icarus"},
+        {"sim": "verilator"},
+        pytest.param({"sim": "verilator", "build": "plain"}, marks=pytest.mark.slow),
+    ],
+)
+def test_what_the_reference_leaves_to_x_fails_nobody(fifo, score, examples, options):
+    (examples / "designs" / FIFO / "fix.diff").write_text(
+        patch(("= slots[head]", "= empty ? 'x : slots[head]"))
+    )
+    result = score(fifo("[contract]\n"), UNLIKE, **options)
+    assert result.verdict == "resolved", result.detail
+
+
 def test_an_x_that_nothing_selects_is_proved(fifo, score):
     result = score(fifo(), patch(("= slots[head]", "= count > 4 ? 8'bx : slots[head]")))
     assert (result.verdict, result.equivalence) == ("resolved", "proved")
