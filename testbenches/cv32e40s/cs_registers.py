@@ -367,6 +367,17 @@ async def locked_pmp_entries_ignore_writes(dut):
 
 
 @cocotb.test()
+async def each_pmp_entry_has_its_own_lock(dut):
+    port, _ = await start_pmp(dut)
+    await port.access(Csr.MSECCFG, 0)  # a preset RLB would bypass the locks
+    for index in range(int(dut.PMP_NUM_REGIONS.value)):
+        csr, shift, locked = Csr.PMPCFG0 + index // 4, index % 4 * 8, PMP_LOCK | NAPOT << 3 | 5
+        await port.access(csr, locked << shift)
+        await port.access(csr, 0)
+        await port.expect(csr, locked << shift, f"after writing over locked entry {index}", 0xFF << shift)
+
+
+@cocotb.test()
 async def absent_pmp_entries_read_zero(dut):
     port, _ = await start_pmp(dut)
     first = int(dut.PMP_NUM_REGIONS.value)
