@@ -2,14 +2,17 @@
 
 import random
 
+from cocotb.simtime import get_sim_time
+from cocotb.triggers import First, Timer
+
 from common import riscv as rv
 from common.riscv import Opcode
 from common.rv32_model import BASE, DATA, expect_stores, has_exited, loaded
-from common.signals import drive, read, reset, start_clock, tick
+from common.signals import PERIOD_NS, drive, read, reset, start_clock, tick
 
 C_NOP = 0x0001
 CUSTOM_0 = 0x0B
-GETQ, SETQ, RETIRQ, MASKIRQ = range(4)  # values of its funct7
+GETQ, SETQ, RETIRQ, MASKIRQ, WAITIRQ, TIMER = range(6)  # values of its funct7
 IRQ_LINE = 1 << 5
 IRQ_LOG = DATA + 0x200  # where the handler stores the pending lines
 UNMASK = rv.r_type(CUSTOM_0, 6, MASKIRQ, 0, 0, 0)
@@ -40,7 +43,7 @@ def start(dut):
     start_clock(dut.clk)
 
 
-async def serve(dut, memory, cycles, readiness=0.7, interrupts=False):
+async def serve(dut, memory, cycles, readiness=0.7, interrupts=False, accesses=None):
     """Reset the core and answer it, with random wait states. Returns whether it exits or halts in time."""
     drive(dut, mem_ready=0, mem_rdata=0, irq=0)
     await reset(dut.clk, dut.resetn, active=0)
@@ -61,11 +64,26 @@ async def serve(dut, memory, cycles, readiness=0.7, interrupts=False):
             continue
         address = read(dut.mem_addr)
         assert read(dut.mem_instr) == (address < DATA), f"a stray access to {address:#x}"
+        if accesses is not None:
+            accesses.append(address)
         if read(dut.mem_wstrb):
             memory.write(address, read(dut.mem_wdata), read(dut.mem_wstrb))
         else:
             dut.mem_rdata.value = memory.read(address)
     return False
+
+
+async def first_to_rise(dut, word, ports):
+    """Reset the core into a memory full of `word`. Much cheaper than a program, as nothing is polled."""
+    drive(dut, mem_ready=1, mem_rdata=word, irq=0)
+    await reset(dut.clk, dut.resetn, active=0)
+    deadline = get_sim_time("ns") + 60 * PERIOD_NS
+    while (left := round(deadline - get_sim_time("ns"))) > 0:  # a glitch on a port wakes us early
+        await First(*(port.rising_edge for port in ports), Timer(left + 1, "ns"))
+        await dut.clk.falling_edge
+        for port in filter(read, ports):
+            return port
+    return None
 
 
 async def run(dut, body, in_handler=(), **conditions):

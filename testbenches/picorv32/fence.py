@@ -7,9 +7,14 @@ import cocotb
 from common import riscv as rv
 from common.memory import Memory
 from common.riscv import Opcode
-from common.rv32_model import BASE, EPILOGUE, PROLOGUE, has_exited, random_body, report, reported
+from common.rv32_model import BASE, EPILOGUE, PROLOGUE, has_exited, loaded, random_body, report, reported
 from picorv32.core import (
     C_NOP,
+    GETQ,
+    MASKIRQ,
+    SETQ,
+    TIMER,
+    first_to_rise,
     has,
     packed,
     run,
@@ -19,9 +24,19 @@ from picorv32.core import (
     start,
     usable_registers,
 )
+from picorv32.encodings import (
+    C_EBREAK,
+    COUNTERS,
+    IMMEDIATE_SHIFTS,
+    REGISTER_OPERATIONS,
+    RV32I_OPCODES,
+    custom,
+    is_unknown,
+    near_misses,
+    optional_instructions,
+)
 
-COUNTERS = (0xC00, 0xC01, 0xC02, 0xC80, 0xC81, 0xC82)  # cycle, time and instret, and their high halves
-RV32I_OPCODES = (0x03, 0x0F, 0x13, 0x17, 0x23, 0x33, 0x37, 0x63, 0x67, 0x6F, 0x73)
+RELEASE_ACCESSES = 23  # what the unpatched core makes in compressed_code_needs_no_more_fetches
 FENCE_TSO = rv.fence(3, 3, mode=8)
 UNUSED_FUNCT3 = {Opcode.LOAD: (3, 6, 7), Opcode.STORE: (3, 4, 7), Opcode.BRANCH: (2, 3), Opcode.JALR: (1, 4)}
 
@@ -154,7 +169,7 @@ async def fences_meet_the_multiplier(dut):
 async def ebreak_halts_among_fences(dut):
     """It does so even in a core that catches no illegal instruction."""
     start(dut)
-    for word in (rv.EBREAK, rv.ECALL):
+    for word in (rv.EBREAK, rv.ECALL, C_NOP << 16 | C_EBREAK):
         await expect_halt(dut, word, before=[any_fence()], after=[any_fence()])
 
 
@@ -190,3 +205,74 @@ async def counter_reads_do_not_halt(dut):
 async def random_programs_match_the_model(dut):
     start(dut)
     await run_against_model(dut, random_program(dut))
+
+
+@cocotb.test()
+async def every_operation_minds_its_own_fields(dut):
+    """Registers, amounts and immediates set and clear the bits beside each field that is decoded."""
+    start(dut)
+    body = rv.li(17, 0x9E37_79B9) + rv.li(2, 0x61C8_8647)
+    for rd, rs1, rs2, immediate in ((1, 17, 2, 21), (8, 2, 17, -23), (1, 2, 17, 0x405)):
+        words = [encode(rd, rs1, rs2) for encode in REGISTER_OPERATIONS]
+        words += [encode(rd, rs1, immediate % 32) for encode in IMMEDIATE_SHIFTS]
+        words += [encode(rd, rs1, immediate) for encode in (rv.addi, rv.xori, rv.ori, rv.andi)]
+        # The immediate's low bits name a register, against which the comparison would go the other way.
+        words += [rv.slti(rd, 0, 17), rv.slti(rd, 17, 17), rv.sltiu(rd, 2, 17)]
+        body += [each for word in words for each in (word, report(rd))]
+    await run_against_model(dut, body, readiness=1)
+
+
+@cocotb.test()
+async def near_misses_halt(dut):
+    start(dut)
+    words = [encode(0, 0, 0) for encode in REGISTER_OPERATIONS + IMMEDIATE_SHIFTS]
+    for word in near_misses(dut, words + optional_instructions()):
+        assert await first_to_rise(dut, word, [dut.trap]) is dut.trap, f"{word:#010x} did not halt the core"
+
+
+@cocotb.test()
+async def coprocessor_is_offered_unknown_words(dut):
+    start(dut)
+    ports = [dut.trap, dut.pcpi_valid]
+    for word in near_misses(dut, [rv.ECALL, C_EBREAK, *optional_instructions()]):
+        assert await first_to_rise(dut, word, ports) is dut.pcpi_valid, f"{word:#010x} is not offered"
+    for word in (rv.ECALL, rv.EBREAK):
+        assert await first_to_rise(dut, word, ports) is dut.trap, f"{word:#010x} did not simply halt the core"
+
+
+@cocotb.test()
+async def absent_instructions_stop_the_program(dut):
+    """A core that has a multiplier and catches no illegal instruction waits for ever; it may halt instead."""
+    start(dut)
+    for word in (each for each in optional_instructions() if is_unknown(dut, each)):
+        memory = loaded([word])
+        await serve(dut, memory, 50, readiness=1)
+        assert not has_exited(memory), f"{word:#010x} is executed"
+
+
+@cocotb.test()
+async def interrupt_instructions_keep_their_values(dut):
+    start(dut)
+    for rd, ignored in ((1, 0), (8, 16 << 20)):
+        words = [
+            custom(SETQ, 3, 17),
+            custom(GETQ, rd, 3),
+            custom(MASKIRQ, 0, 17),
+            custom(MASKIRQ, rd + 1, 17),
+        ]
+        words += [custom(TIMER, 0, 17), custom(TIMER, rd + 2, 0)]
+        body = [rv.addi(17, 0, 0x7F0), *(word | ignored for word in words)]
+        seen = reported(await run(dut, body + [report(rd + each) for each in range(3)]))
+        assert seen[:2] == [0x7F0] * 2 and 0x700 < seen[-1] < 0x7F0, f"q3, the mask and the timer read {seen}"
+
+
+@cocotb.test()
+async def compressed_code_needs_no_more_fetches(dut):
+    """It has no fence. The core keeps the upper half of a word that it fetches, until it jumps."""
+    start(dut)
+    add_one, skip_two = 0x0405, 0xA019  # c.addi x8, 1 and c.j 6
+    steps = [*[add_one] * 4, skip_two, *[add_one] * 6, skip_two, *[add_one] * 6]
+    accesses = []
+    memory = await run(dut, packed([rv.addi(8, 0, 0), *steps * 2, report(8)]), readiness=1, accesses=accesses)
+    assert reported(memory) == [24], f"the program reported {reported(memory)}, expected 24"
+    assert len(accesses) <= RELEASE_ACCESSES, f"{len(accesses)} accesses, expected at most {RELEASE_ACCESSES}"
