@@ -36,9 +36,9 @@ class Core:
         drive(dut, i_rst=1, i_timer_irq=0, i_ibus_ack=0, i_dbus_ack=0, i_ibus_rdt=0, i_dbus_rdt=0)
         start_clock(dut.clk)
 
-    async def reset(self):
+    async def reset(self, cycles=4):
         self.dut.i_rst.value = 1
-        await tick(self.dut.clk, 4)
+        await tick(self.dut.clk, cycles)
         self.dut.i_rst.value = 0
         self.fetches = []
         await settle()

@@ -7,7 +7,7 @@ import cocotb
 from common import riscv as rv
 from common.riscv import Csr
 from common.rv32_model import BASE, EPILOGUE, expect_stores, loaded, random_body, report, reported
-from common.signals import drive, read, tick, wait_for
+from common.signals import drive, read, settle, tick, wait_for
 from serv.core import (
     EBREAK_CAUSE,
     ECALL_CAUSE,
@@ -198,6 +198,21 @@ async def reset_ends_a_misalignment_trap(dut):
 
 
 @cocotb.test()
+async def short_reset_restarts_the_program(dut):
+    """A reset of one cycle, around the last bit of an instruction that is no jump."""
+    core = start(dut)
+    for delay in range(29, 36):
+        memory = loaded([rv.NOP, report(BASE)])
+        await core.reset()
+        await core.run_to(memory, 4)
+        await tick(dut.clk, delay)
+        await core.reset(cycles=1)
+        await tick(dut.clk, 2)
+        await core.run(memory)
+        assert core.fetches == [0, 4, 8, 12], f"a reset after {delay} cycles: fetches from {core.fetches}"
+
+
+@cocotb.test()
 async def extension_gets_any_operand(dut):
     core, result = start(dut), random.getrandbits(32)
     memory = program(rv.mul(LINK, LINK, 2), JUMP, AHEAD)
@@ -226,6 +241,23 @@ async def compressed_instructions_execute(dut):
     await check_jump(core, "c.jalr x2", COMPRESSED_JUMPS["c.jalr x2"], JUMP, AHEAD + 2)
     memory = program(0x4002 | LINK << 7, JUMP, AHEAD)
     await check(core, "a misaligned c.lwsp", memory, [MISALIGNED_LOAD, JUMP, None, UNLINKED])
+
+
+@cocotb.test()
+async def length_is_taken_at_the_rising_edge(dut):
+    """A slow memory's answer is valid only around that edge."""
+    core = start(dut)
+    await core.reset()
+    for instruction in (rv.NOP, 0x0001_0001):  # the second is two c.nop, so both lead to the word at 4
+        await settle()
+        drive(dut, i_ibus_ack=1, i_ibus_rdt=instruction)
+        await dut.clk.rising_edge
+        await settle()
+        drive(dut, i_ibus_ack=0, i_ibus_rdt=0)
+        await dut.clk.falling_edge
+        await core.request()
+        fetched = read(dut.o_ibus_adr) & ~3
+        assert fetched == 4, f"after {instruction:#010x} the core fetches from {fetched:#x}"
 
 
 @cocotb.test()
