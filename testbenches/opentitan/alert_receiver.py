@@ -336,3 +336,14 @@ async def trigger_overrides_an_answer(dut):
     await channel.run(3, trigger=TRUE)
     await channel.run(long_enough(dut))
     channel.expect("init_trig_i held after that", ping_ok_o=1)
+
+
+@cocotb.test()
+async def pairs_rest_during_reset(dut):
+    """The handshake begins only when reset ends."""
+    await start(dut, **IDLE)
+    await ping(await initialised(dut), "before the reset")
+    dut.rst_ni.value = 0
+    for _ in range(2):
+        await tick(dut.clk_i)
+        expect(dut.alert_rx_o, pair(0) << 2 | pair(0), "during reset")
