@@ -7,7 +7,7 @@ import random
 import cocotb
 
 from common import riscv as rv
-from common.riscv import Csr
+from common.riscv import Csr, Opcode
 from common.signals import read
 from cv32e40x.system import (
     DATA,
@@ -19,6 +19,7 @@ from cv32e40x.system import (
     report,
 )
 
+CUSTOM_0 = 0x0B  # an opcode for coprocessors
 ARITHMETIC = {rv.add: operator.add, rv.sub: operator.sub, rv.xor: operator.xor, rv.mul: operator.mul}
 ARITHMETIC |= {rv.and_: operator.and_, rv.or_: operator.or_}
 
@@ -130,6 +131,7 @@ async def exceptions_report_their_cause_and_do_not_retire(dut):
         (rv.SRET, 2, "sret"),
         (rv.MRET | 1 << 7, 2, "mret with a destination"),
         (rv.MRET | 1 << 15, 2, "mret with a source"),
+        *((rv.ECALL | 1 << bit, 2, f"ecall with bit {bit} set") for bit in (11, 19, 31)),
         (rv.csrr(7, 0x3FF), 2, "a read of a CSR that is not there"),
     ):
         program.add(rv.csrr(5, Csr.MINSTRET))
@@ -149,3 +151,66 @@ async def branches_skip_what_follows_them(dut):
         program.add(before, rv.beq(0, 0, 8), shadow, rv.bne(0, 0, 8), rv.addi(5, 5, 1))
         program.check(5, count, f"the count of landings, after a branch over {shadow:#x}")
     await System(dut).run(program, data_readiness=0.4)
+
+
+@cocotb.test()
+async def only_branches_branch(dut):
+    """What follows a branch that is not taken has operands for which it would have been."""
+    program = Program()
+    program.add(rv.addi(5, 0, 1), rv.addi(6, 0, 0))
+    followers = (rv.lw(7, 0, DATA), rv.sw(0, 0, DATA), rv.csrr(7, Csr.MSCRATCH), rv.sltu(7, 0, 5))
+    for count, follower in enumerate(followers, 1):
+        program.add(rv.bne(0, 0, -64), follower, rv.addi(6, 6, 1))
+        program.check(6, count, f"the count of instructions, after a branch and {follower:#x}")
+    await System(dut).run(program)
+
+
+@cocotb.test()
+async def jumps_reach_the_upper_half_of_memory(dut):
+    program, far = Program(), 0xAAAA_5550
+    program.memory.load(far, [rv.jal(6, 8), report(0), report(6), rv.jalr(0, 1)])
+    program.add(*rv.li(5, far), rv.jalr(1, 5))
+    program.expect(far + 4, "the link of a jump in the upper half of memory")
+    await System(dut).run(program)
+
+
+@cocotb.test()
+async def results_reach_their_readers(dut):
+    """Across instructions that write nothing, and across bubbles."""
+    program, load = Program(), rv.lw(6, 0, DATA)
+    betweens = ([], [rv.sw(0, 0, DATA)], [rv.bne(0, 0, 8)], [rv.beq(0, 0, 4)], [rv.fence()] * 2)
+    for source, between in itertools.product((rv.addi(6, 5, 0), load), betweens):
+        value = random.getrandbits(32)
+        program.add(*rv.li(5, value), rv.sw(5, 0, DATA), source, *between, rv.add(7, 6, 6), rv.add(7, 7, 6))
+        program.check(7, 3 * value, f"three times the result of {source:#x}, across {[*map(hex, between)]}")
+    system = System(dut)
+    await system.run(program)
+    await system.run(program, fetch_readiness=0.6, data_readiness=0.6)
+
+
+@cocotb.test()
+async def coprocessor_is_offered_loaded_operands(dut):
+    program = Program()
+    for function, (gap, loaded) in enumerate(itertools.product(range(3), (6, 7))):
+        operands = {number: random.getrandbits(32) for number in (5, 6, 7)}
+        word = rv.r_type(CUSTOM_0, function, 0, 8, 6, 7)
+        for number, value in operands.items():
+            program.add(*rv.li(number, value))
+        program.add(rv.sw(5, 0, DATA), *[rv.NOP] * 2)  # the store ends first, so that the load waits in full
+        program.add(rv.lw(loaded, 0, DATA), *[rv.NOP] * gap)
+        program.add_illegal(word, "an instruction that the coprocessor refuses")
+        operands[loaded] = operands[5]
+        program.offers[word] = (operands[6], operands[7])
+    await System(dut).run(program, latency=4)
+
+
+@cocotb.test()
+async def atomics_follow_the_configuration(dut):
+    program, load_reserved = Program(), rv.r_type(Opcode.AMO, 2, 0x08, 7, 6, 0)
+    program.add(rv.addi(5, 0, 0x55), rv.sw(5, 0, DATA), rv.addi(6, 0, DATA), rv.addi(7, 0, 0))
+    if read(dut.A_EXT):
+        program.add(load_reserved)
+    else:
+        program.add_illegal(load_reserved, "lr.w")
+    program.check(7, 0x55 * read(dut.A_EXT), "x7 after lr.w")
+    await System(dut).run(program)
