@@ -35,8 +35,8 @@ from picorv32.encodings import (
     near_misses,
     optional_instructions,
 )
+from picorv32.prefetch import expect_no_more_fetches
 
-RELEASE_ACCESSES = 23  # what the unpatched core makes in compressed_code_needs_no_more_fetches
 FENCE_TSO = rv.fence(3, 3, mode=8)
 UNUSED_FUNCT3 = {Opcode.LOAD: (3, 6, 7), Opcode.STORE: (3, 4, 7), Opcode.BRANCH: (2, 3), Opcode.JALR: (1, 4)}
 
@@ -268,11 +268,5 @@ async def interrupt_instructions_keep_their_values(dut):
 
 @cocotb.test()
 async def compressed_code_needs_no_more_fetches(dut):
-    """It has no fence. The core keeps the upper half of a word that it fetches, until it jumps."""
     start(dut)
-    add_one, skip_two = 0x0405, 0xA019  # c.addi x8, 1 and c.j 6
-    steps = [*[add_one] * 4, skip_two, *[add_one] * 6, skip_two, *[add_one] * 6]
-    accesses = []
-    memory = await run(dut, packed([rv.addi(8, 0, 0), *steps * 2, report(8)]), readiness=1, accesses=accesses)
-    assert reported(memory) == [24], f"the program reported {reported(memory)}, expected 24"
-    assert len(accesses) <= RELEASE_ACCESSES, f"{len(accesses)} accesses, expected at most {RELEASE_ACCESSES}"
+    await expect_no_more_fetches(dut)

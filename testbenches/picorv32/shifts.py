@@ -19,6 +19,7 @@ from picorv32.core import (
     start,
     usable_registers,
 )
+from picorv32.prefetch import expect_no_more_fetches
 
 VALUES = (0x9E37_79B9, 0x61C8_8647)  # of either sign, and odd
 # The compressed form of each shift, by 0 and with an empty register field.
@@ -175,3 +176,9 @@ async def interrupt_registers(dut):
         equivalent += [rv.addi(5, 0, 100 + q), report(5)]
     kept = [report(2), report(3)]
     await run_against_model(dut, body + kept, equivalent + kept)
+
+
+@cocotb.test()
+async def compressed_code_needs_no_more_fetches(dut):
+    start(dut)
+    await expect_no_more_fetches(dut)
