@@ -347,3 +347,17 @@ async def pairs_rest_during_reset(dut):
     for _ in range(2):
         await tick(dut.clk_i)
         expect(dut.alert_rx_o, pair(0) << 2 | pair(0), "during reset")
+
+
+@cocotb.test()
+async def held_trigger_returns_the_ping_wire_to_zero(dut):
+    """Only ping_p is checked: the pair may be well encoded or not."""
+    await start(dut, **IDLE)
+    channel = await initialised(dut)
+    for pings in (1, 2):
+        for _ in range(pings):
+            await ping(channel, "before init_trig_i")
+        await channel.run(4, trigger=TRUE)
+        assert not read(dut.alert_rx_o) >> 3, "ping_p is high while init_trig_i is held"
+        await channel.run(long_enough(dut))
+        channel.expect("after init_trig_i")
