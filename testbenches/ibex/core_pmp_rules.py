@@ -121,8 +121,8 @@ def flipping_change(dut, kind, access, allow, overlap):
                 return before, bypass, number, old, new
 
 
-def install(before, bypass):
-    """Code that sets the rules, and mscratch for FOLLOWERS."""
+def code_that_sets_rules(before, bypass):
+    """It also sets mscratch, for FOLLOWERS."""
     used = [n for n, entry in enumerate(before.entries) if entry != Entry()]
     setup = [rv.csrrwi(0, Csr.MSECCFG, bypass * RLB), rv.csrrwi(0, Csr.MSCRATCH, 1)]
     setup += write_csr(Csr.MSTATUS, 0x1800 | random.choice((0, 8, 1 << 17)))
@@ -136,7 +136,7 @@ def install(before, bypass):
 async def check_change(core, kind, access, allow, overlap, halted, forwarded=False):
     """With `overlap`, the operand also holds bits that are set already."""
     before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap)
-    setup = install(before, bypass)
+    setup = code_that_sets_rules(before, bypass)
     operand, destination = new if overlap or access is rv.csrrw else new & ~old, random.choice((0, 3))
     setup += [
         *rv.li(2, 0 if forwarded else operand),
@@ -214,7 +214,7 @@ class Setting:
     start: int = TARGET  # of the follower
 
 
-def settings(core):
+def surroundings_of_a_write(core):
     load, masked = (
         rv.lw(2, BASE, RESULTS - DATA + 8),
         (rv.csrrci(0, Csr.MSTATUS, 8), rv.csrrsi(0, Csr.MIE, 8)),
@@ -238,7 +238,7 @@ async def check_setting(core, kind, setting, allow):
     before, bypass, number, old, new = flipping_change(core.dut, kind, access, allow, overlap=False)
     await core.boot([rv.jalr(0, 0, code)])
     memory, halted = core.memory, "debug_req_i" in setting.inputs
-    setup = [*PROLOGUE, *install(before, bypass), *rv.li(setting.source, new), *setting.setup]
+    setup = [*PROLOGUE, *code_that_sets_rules(before, bypass), *rv.li(setting.source, new), *setting.setup]
     memory.load(code, [*setup, rv.addi(4, 0, 0), rv.addi(6, 0, 0), rv.jalr(0, BASE, start - TARGET - 12)])
     write = access(setting.destination, number, setting.source)
     # The division lets the fetches run ahead, so that the follower is waiting.
@@ -263,12 +263,12 @@ async def check_setting(core, kind, setting, allow):
 @cocotb.test()
 async def rule_change_governs_in_any_setting(dut):
     core = Core(dut)
-    for setting in settings(core):
+    for setting in surroundings_of_a_write(core):
         await check_setting(core, random.choice(("pmpcfg", "pmpaddr")), setting, random.random() < 0.3)
 
 
 @cocotb.test()
 async def policy_change_governs_in_any_setting(dut):
     core = Core(dut)
-    for setting in settings(core):
+    for setting in surroundings_of_a_write(core):
         await check_setting(core, "mseccfg", setting, allow=False)
