@@ -6,7 +6,16 @@ from common import riscv as rv
 from common.riscv import Csr
 from common.rv32_model import BASE, DATA, report, reported
 from common.signals import drive, read
-from ibex.core_checks import CACHE_ON, CPUCTRL, expect_reports, next_address, write_csr
+from ibex.core_checks import (
+    CACHE_ON,
+    CPUCTRL,
+    EBREAK_M,
+    EBREAK_U,
+    expect_reports,
+    next_address,
+    to_user_mode,
+    write_csr,
+)
 from ibex.core_driver import BOOT, Core
 
 CACHE_INVALIDATION_CYCLES = 280  # a cycle for each of 256 lines, and some slack
@@ -158,18 +167,7 @@ async def enable_written_in_debug_mode_counts_after_dret(dut):
     assert not await runs_from_cache(core, spin_address), "the cache is used after a debugger cleared its bit"
 
 
-EBREAK_M, EBREAK_U = 1 << 15, 1 << 12
 TAIL = 0x400  # where the program goes once the cache holds the debug code
-
-
-def to_user_mode(core, address):
-    open_memory = [*write_csr(Csr.PMPADDR0, rv.MASK), rv.csrrwi(0, Csr.PMPCFG0, 0x1F)]
-    return [
-        *open_memory * read(core.dut.PMPEnable),
-        *write_csr(Csr.MEPC, address),
-        rv.csrw(Csr.MSTATUS, 0),
-        rv.MRET,
-    ]
 
 
 async def boot_configured(core, body, dcsr, trigger):

@@ -14,13 +14,14 @@ from common.rv32_model import (
     report,
     reported,
 )
-from common.signals import drive
+from common.signals import drive, read
 from ibex.core_driver import BOOT, Core
 
 CPUCTRL = 0x7C0
 CACHE_ON = rv.csrrsi(0, CPUCTRL, 1)
 FETCH_FAULT, ILLEGAL, BREAKPOINT, LOAD_FAULT, STORE_FAULT, MACHINE_CALL = 1, 2, 3, 5, 7, 11
-BY_REQUEST, BY_STEP = 3, 4
+BY_EBREAK, BY_REQUEST, BY_STEP = 1, 3, 4
+EBREAK_M, EBREAK_U = 1 << 15, 1 << 12
 
 
 def next_address(body):
@@ -29,6 +30,28 @@ def next_address(body):
 
 def write_csr(number, value):
     return [*rv.li(1, value), rv.csrw(number, 1)]
+
+
+def report_csrs(*numbers):
+    return [word for number in numbers for word in (rv.csrr(1, number), report(1))]
+
+
+def to_user_mode(core, address, status=0):
+    open_memory = [*write_csr(Csr.PMPADDR0, rv.MASK), rv.csrrwi(0, Csr.PMPCFG0, 0x1F)]
+    return [
+        *open_memory * read(core.dut.PMPEnable),
+        *write_csr(Csr.MEPC, address),
+        *write_csr(Csr.MSTATUS, status),
+        rv.MRET,
+    ]
+
+
+async def halt(core):
+    """Hold a halt request until the core fetches the debug code."""
+    core.fetched.clear()
+    drive(core.dut, debug_req_i=1)
+    await core.run_until(lambda: core.halt in core.fetched, 60, "halt")
+    drive(core.dut, debug_req_i=0)
 
 
 def expect_reports(core, wanted):

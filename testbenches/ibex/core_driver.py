@@ -111,12 +111,13 @@ class Core:
             await self.cycle()
 
     async def run_until(self, condition, cycles, what):
+        """Returns how many cycles that took."""
         __tracebackhide__ = True
-        for _ in range(cycles):
+        for waited in range(cycles):
             if condition():
-                return
+                return waited
             await self.cycle()
         raise AssertionError(f"no {what} within {cycles} cycles; last stores: {self.memory.stores[-6:]}")
 
     async def finish(self, cycles=3000):
-        await self.run_until(lambda: has_exited(self.memory), cycles, "end of the program")
+        return await self.run_until(lambda: has_exited(self.memory), cycles, "end of the program")
