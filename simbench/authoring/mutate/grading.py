@@ -16,6 +16,7 @@ from simbench.patch import unified_diff
 from simbench.scoring.candidate import fixed_design
 from simbench.scoring.evaluate import Evaluator
 from simbench.scoring.fold import fold
+from simbench.scoring.proofs import Prover
 from simbench.suite import Instance, Suite
 from simbench.verilog.mutations import Mutation, find_mutations
 
@@ -150,9 +151,12 @@ class _Grader:
         files = mutation.applied_to(self._fixed.files)
         mutant = dataclasses.replace(self._fixed, files=files)
         finding = self._evaluator.examine(self._instance, mutant)
-        if finding.passed and not finding.equivalence and self._evaluator.settings.prove != "never":
-            finding = self._evaluator.but(prove="always", fresh=False).examine(self._instance, mutant)
         is_proved = finding.equivalence is Equivalence.PROVED
+        if finding.passed and not finding.equivalence and self._evaluator.settings.prove != "never":
+            provers = (Prover(self._evaluator.trials(self._instance, each)) for each in self._builds)
+            is_proved = all(
+                each.against_reference(mutant).equivalence is Equivalence.PROVED for each in provers
+            )
         return Mutant(
             id=mutation.id,
             group=group,
