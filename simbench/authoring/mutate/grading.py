@@ -151,7 +151,7 @@ class _Grader:
         files = mutation.applied_to(self._fixed.files)
         mutant = dataclasses.replace(self._fixed, files=files)
         finding = self._evaluator.examine(self._instance, mutant)
-        is_proved = finding.equivalence is Equivalence.PROVED
+        is_proved = finding.passed and finding.equivalence is Equivalence.PROVED
         if finding.passed and not finding.equivalence and self._evaluator.settings.prove != "never":
             provers = (Prover(self._evaluator.trials(self._instance, each)) for each in self._builds)
             is_proved = all(
