@@ -24,7 +24,7 @@ from picorv32.core import (
     start,
     usable_registers,
 )
-from picorv32.encodings import (
+from picorv32.instruction_set import (
     C_EBREAK,
     COUNTERS,
     IMMEDIATE_SHIFTS,
